@@ -1,0 +1,43 @@
+// What a check is given, and what it answers.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+enum class Status { passed, failed, skipped };
+
+struct Outcome {
+  Status status;
+  std::string detail;
+  cudaError_t error = cudaSuccess;
+  std::vector<std::pair<const char*, double>> figures = {};
+};
+
+struct Device {
+  int index = 0;
+  int capability = 0;  // 90 is 9.0
+  int driver_cuda = 0;  // 12040 is 12.4; 0 without a driver
+  std::string name;
+  std::string uuid;
+  std::string driver;  // the kernel module's version, where NVML or /proc tells it
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+};
+
+// Thrown by `must`, and turned into a failed outcome by `run_check`.
+struct CudaFailure {
+  cudaError_t error;
+};
+
+inline void must(cudaError_t error) {
+  if (error != cudaSuccess) throw CudaFailure{error};
+}
+
+// Waits for the last launch, and gives its error whether it arose at the launch or in the kernel.
+inline cudaError_t finish() {
+  const cudaError_t launch = cudaGetLastError();
+  return launch != cudaSuccess ? launch : cudaDeviceSynchronize();
+}

@@ -1,0 +1,54 @@
+// The probe's host side.
+#pragma once
+
+#include <functional>
+
+#include "check.h"
+
+enum ExitCode { all_well = 0, check_failed = 1, bad_usage = 2, host_unable = 3 };
+
+struct Options {
+  int device = 0;
+  int timeout_seconds = 30;
+  bool provoke_fault = false;
+  std::vector<std::string> required;
+  char** command = nullptr;
+};
+
+// catalog.cpp
+struct Check {
+  const char* name;
+  Outcome (*run)(const Device&);  // null if the check was not compiled in
+  const char* feature;  // what the device must have, or null
+};
+std::vector<Check> catalog();
+Outcome run_check(const Check& check, const Device& device, const Options& options);
+Outcome check_kernel_image(const Device& device);
+
+// device.cpp
+Outcome open_device(int index, Device& device);
+bool is_feature(const std::string& name);
+bool has_feature(int capability, const std::string& name);
+std::string features_json(int capability);
+std::string device_json(const Device& device);
+std::string capability_text(int capability);
+
+// causes.cpp
+struct Cause {
+  const char* id;  // null if the error has no one cause
+  const char* fix;
+};
+Cause cause_of(cudaError_t error, const Device& device);
+
+// supervisor.cpp
+// Runs `work` in a child process, which reports each step that it ends through its argument.
+// A step that takes longer than the timeout gets the child killed.
+struct Supervised {
+  std::vector<ExitCode> steps;
+  std::string accident;  // how the child died in the step after those; empty if it left in good order
+};
+using Report = std::function<void(ExitCode)>;
+Supervised supervise(int timeout_seconds, const std::function<void(const Report&)>& work);
+
+// guard.cpp
+ExitCode guard(const Options& options);
