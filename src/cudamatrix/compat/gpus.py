@@ -53,6 +53,12 @@ def architectures() -> dict[Capability, Architecture]:
     return {key: Architecture(capability=key, **row | {"products": tuple(row["products"])}) for key, row in rows.items()}
 
 
+@cache
+def common_archs(platform: Platform) -> frozenset[Capability]:
+    """What is deployed today beside this CPU: the default `archs`, and the columns of every grid."""
+    return frozenset(map(Capability.parse, table("gpus")["common"][platform.cpu].split()))
+
+
 def canonical(capability: Capability) -> Capability:
     """CUDA 13 renamed Thor from 10.1 to 11.0."""
     return THOR if capability == _THOR_BEFORE_CUDA_13 else capability

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Self
 
 from cudamatrix.compat._tables import table
-from cudamatrix.compat.cudnn import Cudnn
+from cudamatrix.compat.cudnn import Cudnn, judge_cudnn
+from cudamatrix.compat.gpus import architecture
 from cudamatrix.compat.platforms import Platform
 from cudamatrix.compat.targets import Target, parse_targets
 from cudamatrix.compat.verdict import Code, Host, Judgement, Verdict, judge, judge_driver, worst
@@ -97,6 +98,18 @@ def judge_torch(build: TorchBuild, host: Host) -> Judgement:
             part = replace(part, verdict=Verdict.PARTIAL, reason=f"{name} has {part.reason}")
         parts.append(part)
     return worst(parts).about(str(build))
+
+
+def builds_for(host: Host, platform: Platform) -> list[TorchBuild]:
+    """The wheels that run natively on a host with their own cuDNN, oldest first."""
+    return [
+        build
+        for build in builds()
+        if build.platform is platform
+        and not (build.cudnn and judge_cudnn(build.cudnn, build.cuda, host.gpu).verdict.broken)
+        and not (platform is Platform.AMD64 and (known := architecture(host.gpu)) and known.arm)
+        and judge_torch(build, host).verdict is Verdict.NATIVE
+    ]
 
 
 def _documented() -> list[TorchBuild]:

@@ -1,0 +1,135 @@
+"""YAML as lists, mappings and text, with the line of each. No scalar becomes a number, so 3.10 stays 3.10."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import yaml
+
+from cudamatrix.errors import BadInput
+from cudamatrix.files import read_text
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 20
+MAX_VALUES = 200_000
+
+Location = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Node:
+    value: Any
+    line: int
+    children: dict[str | int, "_Node"]
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    _root: _Node
+
+    @property
+    def data(self) -> Any:
+        return self._root.value
+
+    def place(self, location: Location) -> str:
+        """`file:line` of a value, or of the nearest thing around it that the file has."""
+        node = self._root
+        for step in location:
+            node = node.children.get(step, node)
+        return f"{self.path}:{node.line}"
+
+
+def read_document(path: Path, *, max_bytes: int = MAX_BYTES, max_values: int = MAX_VALUES) -> Document:
+    # Text pasted from a web page is often indented with no-break spaces.
+    text = read_text(path, limit=max_bytes)
+    text = "\n".join(_plain_indent(line) for line in text.split("\n")) if "\xa0" in text else text
+    events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    try:
+        return Document(path, _Composer(path, events, max_values).document())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "; indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line - 1 : line]) else ""
+        raise BadInput(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from error
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n") + 1
+        raise BadInput(f"{path}:{line}: not valid YAML: it holds a control character") from error
+
+
+def _plain_indent(line: str) -> str:
+    text = line.lstrip(" \xa0")
+    return " " * (len(line) - len(text)) + text
+
+
+class _Composer:
+    """Builds from the parser's events, so that a limit stops the work and not only the result."""
+
+    def __init__(self, path: Path, events: Iterator[yaml.Event], max_values: int) -> None:
+        self.path, self.events, self.max_values = path, events, max_values
+        self.values = 0
+        self.anchors: dict[str, tuple[_Node, int]] = {}
+
+    def document(self) -> _Node:
+        roots = []
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent) and (node := self.node(event, depth=0)).value is not None:
+                roots.append(node)
+        if len(roots) > 1:
+            self.refuse(roots[1].line, "a second YAML document begins here; keep to one")
+        return roots[0] if roots else _Node(None, 1, {})
+
+    def node(self, event: yaml.Event, depth: int) -> _Node:
+        assert isinstance(event, yaml.NodeEvent)
+        line, before = event.start_mark.line + 1 if event.start_mark else 1, self.values
+        if depth > MAX_DEPTH:
+            self.refuse(line, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                self.refuse(line, f"the alias *{event.anchor} has no finished anchor before it")
+            node, size = self.anchors[event.anchor]
+            self.count(size, line)
+            return node
+        self.count(1, line)
+        if isinstance(event, yaml.ScalarEvent):
+            null = not event.style and event.value in ("", "~", "null", "Null", "NULL")
+            node = _Node(None if null else event.value, line, {})
+        elif isinstance(event, yaml.SequenceStartEvent):
+            items = list(self.children(depth))
+            node = _Node([item.value for item in items], line, dict(enumerate(items)))
+        else:
+            entries = self.mapping(depth)
+            node = _Node({key: entry.value for key, entry in entries.items()}, line, entries)
+        if event.anchor:
+            self.anchors[event.anchor] = (node, self.values - before)
+        return node
+
+    def children(self, depth: int) -> Iterator[_Node]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield self.node(event, depth + 1)
+
+    def mapping(self, depth: int) -> dict[str | int, _Node]:
+        merged: dict[str | int, _Node] = {}
+        own: dict[str | int, _Node] = {}
+        nodes = self.children(depth)
+        for key, value in zip(nodes, nodes, strict=True):
+            if not isinstance(key.value, str):
+                self.refuse(key.line, "a key must be text; put quotes around a value that holds {{ or [")
+            if key.value in own:
+                self.refuse(key.line, f"{key.value} is given twice; the first is on line {own[key.value].line}")
+            if key.value != "<<":
+                own[key.value] = _Node(value.value, key.line, value.children)
+                continue
+            for source in value.children.values() if isinstance(value.value, list) else [value]:
+                if not isinstance(source.value, dict):
+                    self.refuse(key.line, "<< merges mappings only")
+                merged = source.children | merged
+        return merged | own
+
+    def count(self, values: int, line: int) -> None:
+        self.values += values
+        if self.values > self.max_values:
+            self.refuse(line, f"more than the limit of {self.max_values:,} values, with aliases expanded")
+
+    def refuse(self, line: int, problem: str) -> NoReturn:
+        raise BadInput(f"{self.path}:{line}: {problem}")

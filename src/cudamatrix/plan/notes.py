@@ -1,0 +1,66 @@
+"""What a reader of the plan should know about an image, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from cudamatrix.compat import Capability, CudaVersion, Driver, Host, Verdict
+from cudamatrix.compat.gpus import architecture
+from cudamatrix.matrix import Flavor
+from cudamatrix.plan.image import Image
+
+_FIRST_NVCC_ON_CONDA_FORGE = CudaVersion(12, 0)
+
+
+class Advisor:
+    """Remembers which image serves which host, so that notes for a large matrix take linear time."""
+
+    def __init__(self, images: Sequence[Image]) -> None:
+        self._images = images
+        self._serving: dict[tuple[Host, str], Image | None] = {}
+
+    def notes(self, image: Image, driver: Driver | None = None) -> list[str]:
+        return [*self._unserved(image, driver), *_caveats(image)]
+
+    def _unserved(self, image: Image, driver: Driver | None) -> Iterator[str]:
+        by_generation: dict[tuple[str, str | None], list[Capability]] = defaultdict(list)
+        coverage = image.coverage(driver)
+        for gpu, judgement in coverage.items():
+            if judgement.verdict.broken:
+                known = architecture(gpu)
+                by_generation[known.generation if known else "", judgement.cause].append(gpu)
+            elif judgement.verdict is Verdict.UNKNOWN:
+                yield f"Unknown on {gpu.sm}: {judgement.reason}."
+        for (generation, _), gpus in by_generation.items():
+            other = self._alternative(image, Host(gpu=gpus[-1], driver=driver))
+            advice = f"Use {other.name}." if other else "No row of this matrix does."
+            archs = ", ".join(gpu.sm for gpu in gpus)
+            yield f"Does not run on {generation} ({archs}). {coverage[gpus[-1]].reason}. {advice}"
+
+    def _alternative(self, image: Image, host: Host) -> Image | None:
+        key = (host, f"{image.platform} {image.stack.torch is None}")
+        if key not in self._serving:
+            fitting = [i for i in self._images if i.platform is image.platform and i.judge(host).verdict.runs]
+            alike = [i for i in fitting if (i.stack.torch is None) == (image.stack.torch is None)]
+            self._serving[key] = next(iter(alike), None)
+        return self._serving[key]
+
+
+def _caveats(image: Image) -> Iterator[str]:
+    torch = image.stack.torch
+    if image.row.image:
+        return
+    if image.stack.cuda < _FIRST_NVCC_ON_CONDA_FORGE:
+        yield f"conda-forge has no nvcc {image.stack.cuda}, so this row cannot be locked; test such an image with `image:`."
+    if torch and not torch.on_pypi and not image.row.index:
+        yield missing_index(image)
+    if torch and image.flavor is Flavor.RUNTIME:
+        yield "torch.compile needs a C compiler, which only the devel flavor has."
+    if image.row.cudnn_override:
+        yield f"cuDNN {image.stack.cudnn} overrides torch's pin; only a smoke run can show that this works."
+
+
+def missing_index(image: Image) -> str:
+    return (
+        f"{image.stack.torch} for {image.platform} is not on PyPI; "
+        f"give the row an `index` that has it, such as PyTorch's own for {image.stack.cuda.variant}."
+    )

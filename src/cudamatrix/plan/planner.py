@@ -1,0 +1,154 @@
+"""Multiplies the rows, drops the excluded, and refuses everything impossible at once."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cudamatrix.compat import Cudnn, Platform, Target, TorchRequest
+from cudamatrix.compat.gpus import common_archs
+from cudamatrix.errors import BadInput
+from cudamatrix.matrix import Filter, Flavor, Matrix, read_matrix
+from cudamatrix.matrix.reader import PlacedRow, describe_errors
+from cudamatrix.matrix.values import is_local_file
+from cudamatrix.plan.image import Image
+from cudamatrix.plan.stacks import Request, resolve
+
+MAX_IMAGES = 5000
+MAX_EXCLUDES = 200
+_SHOWN = 50
+_BUILD_KEYS = frozenset({"base", "build_base", "index", "pip", "apt", "env", "extensions", "template"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """`images` is what the filters chose; the lock and the rendered files always cover `all_images`."""
+
+    matrix: Matrix
+    images: tuple[Image, ...]
+    all_images: tuple[Image, ...]
+
+    def only(self, wanted: Filter) -> "Plan":
+        chosen = tuple(image for image in self.images if _matches(wanted, image))
+        if not chosen:
+            names = [f"  {image.name}" for image in self.images]
+            raise BadInput(_listing(f"no image in {self.matrix.path} matches the filters. It has:", names))
+        return replace(self, images=chosen)
+
+
+def parse_filter(flags: Mapping[str, str | None]) -> Filter:
+    """From the command line, where a comma separates alternatives."""
+    try:
+        return Filter.model_validate({key: text.split(",") for key, text in flags.items() if text})
+    except ValidationError as failure:
+        raise BadInput("\n".join(f"--{text}" for _, text in describe_errors(failure, Filter))) from None
+
+
+def make_plan(path: Path) -> Plan:
+    matrix = read_matrix(path)
+    _refuse_excess(matrix)
+    problems = list(matrix.problems)
+    images: dict[str, Image] = {}
+    for placed in matrix.rows:
+        problems += _row_problems(placed, matrix.folder)
+        for image, objections in _expand(placed):
+            if any(_matches(exclude, image) for exclude in matrix.top.exclude):
+                continue
+            problems += objections
+            if not objections and (first := images.setdefault(image.name, image)) is not image:
+                problems.append(f"{image.place}: {image.name} is also made by {first.place}; give one row a name")
+    if not problems and not images:
+        problems.append(f"{path}: exclude leaves no image")
+    if problems:
+        lines = list(dict.fromkeys(problems))
+        raise BadInput(lines[0] if len(lines) == 1 else _listing(f"{len(lines)} problems in the matrix:", lines))
+    return Plan(matrix=matrix, images=tuple(images.values()), all_images=tuple(images.values()))
+
+
+def _listing(title: str, lines: list[str]) -> str:
+    return "\n".join([title, *lines[:_SHOWN], *[f"and {len(lines) - _SHOWN} more"] * (len(lines) > _SHOWN)])
+
+
+def _refuse_excess(matrix: Matrix) -> None:
+    if len(matrix.top.exclude) > MAX_EXCLUDES:
+        raise BadInput(f"{matrix.path}: exclude has more than the limit of {MAX_EXCLUDES} entries")
+    total = 0
+    for placed in matrix.rows:
+        row = placed.row
+        axes = (row.cuda, row.torch, row.cudnn, row.python, row.flavor, row.platform)
+        total += math.prod(len(set(axis)) or 1 for axis in axes)
+        if total > MAX_IMAGES:
+            raise BadInput(f"{placed.place()}: this row takes the matrix past the limit of {MAX_IMAGES:,} images")
+
+
+def _row_problems(placed: PlacedRow, folder: Path) -> Iterator[str]:
+    row = placed.row
+    if not row.cuda:
+        yield f"{placed.place()}: this row needs cuda, such as `cuda: 12.8`"
+    if row.image and not row.name:
+        yield f"{placed.place('image')}: a row with image needs a name, which becomes its release tag"
+    if row.image and (ignored := sorted(_BUILD_KEYS & placed.own)):
+        yield f"{placed.place(ignored[0])}: a row with image is not built, so it cannot have {', '.join(ignored)}"
+    for key, entries in (("checks", row.checks), ("extensions", row.extensions)):
+        if len({entry.name for entry in entries}) < len(entries):
+            yield f"{placed.place(key)}: two {key} have one name"
+    files = [
+        ("template", row.template),
+        *(("checks", check.script) for check in row.checks),
+        *(("extensions", extension.path) for extension in row.extensions),
+        *(("extensions", e.sdist) for e in row.extensions if e.sdist and is_local_file(e.sdist)),
+        *(("pip", entry) for entry in row.pip if is_local_file(entry)),
+    ]
+    for key, file in files:
+        if file and not (folder / file).exists():
+            yield f"{placed.place(key)}: {file} does not exist in the matrix's folder"
+
+
+def _expand(placed: PlacedRow) -> Iterator[tuple[Image, list[str]]]:
+    row, place = placed.row, placed.place()
+    for cuda, torch, cudnn, python, flavor, platform in itertools.product(
+        dict.fromkeys(row.cuda),
+        dict.fromkeys(row.torch) or [None],
+        dict.fromkeys(row.cudnn) or [None],
+        dict.fromkeys(row.python) or [None],
+        dict.fromkeys(row.flavor) or [Flavor.RUNTIME],
+        dict.fromkeys(row.platform) or [Platform.AMD64],
+    ):
+        archs = row.archs or frozenset(map(Target, common_archs(platform)))
+        request = Request(
+            cuda=cuda, platform=platform, torch=torch, cudnn=cudnn, cudnn_override=row.cudnn_override,
+            python=python, archs=archs, archs_demanded="archs" in placed.own,
+        )  # fmt: skip
+        found = resolve(request)
+        image = Image(request=request, stack=found.stack, python=found.python, flavor=flavor, row=row, place=place)
+        yield image, [f"{placed.place(key)}: {text}" for key, text in found.problems]
+
+
+def _matches(wanted: Filter, image: Image) -> bool:
+    """Goes by what the row asked for, so that an impossible combination can be excluded."""
+    asked = image.request
+    cudnn = asked.cudnn if asked.cudnn and not asked.cudnn_override and len(asked.cudnn.parts) > 1 else image.stack.cudnn
+    return (
+        (not wanted.cuda or asked.cuda in wanted.cuda)
+        and (not wanted.flavor or image.flavor in wanted.flavor)
+        and (not wanted.python or image.python in wanted.python)
+        and (not wanted.platform or image.platform in wanted.platform)
+        and (not wanted.torch or any(_same_torch(torch, asked) for torch in wanted.torch))
+        and (not wanted.cudnn or any(_same_cudnn(c, cudnn) for c in wanted.cudnn))
+        and (not wanted.name or any(name in (image.row.name, image.name, image.tag) for name in wanted.name))
+    )
+
+
+def _same_torch(wanted: TorchRequest | None, asked: Request) -> bool:
+    if wanted is None or asked.torch is None:
+        return wanted is asked.torch
+    return wanted.version == asked.torch.version and wanted.cuda in (None, asked.cuda)
+
+
+def _same_cudnn(wanted: Cudnn | None, cudnn: Cudnn | None) -> bool:
+    if wanted is None or cudnn is None:
+        return wanted is cudnn
+    return wanted.admits(cudnn) or cudnn.admits(wanted)

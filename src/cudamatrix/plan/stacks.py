@@ -1,0 +1,133 @@
+"""Turns one combination of a row's values into a stack, or says why there is none and what is nearest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from cudamatrix.compat import (
+    CudaVersion, Cudnn, Host, Platform, Stack, Target, TorchBuild, TorchRequest, describe, judge_stack, pytorch, toolkits,
+)
+from cudamatrix.compat import cudnn as cudnn_table
+
+DEFAULT_PYTHON = "3.12"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    cuda: CudaVersion
+    platform: Platform
+    torch: TorchRequest | None
+    cudnn: Cudnn | None
+    cudnn_override: Cudnn | None
+    python: str | None
+    archs: frozenset[Target]
+    archs_demanded: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resolution:
+    """Each problem comes with the key that caused it."""
+
+    stack: Stack
+    python: str
+    problems: tuple[tuple[str, str], ...]
+
+
+@lru_cache(maxsize=1024)
+def resolve(request: Request) -> Resolution:
+    torch = pytorch.find_build(request.torch.version, request.cuda, request.platform) if request.torch else None
+    libraries = Stack(cuda=request.cuda, platform=request.platform, torch=torch, cudnn=_cudnn(request, torch))
+    pythons = torch.pythons if torch else ()
+    python = request.python or (DEFAULT_PYTHON if not pythons or DEFAULT_PYTHON in pythons else pythons[-1])
+
+    problems = [("cuda", text) for text in _cuda_problems(request.cuda)]
+    obstacles = {target: _obstacle(target, libraries) for target in sorted(request.archs)}
+    targets = {target for target, obstacle in obstacles.items() if obstacle is None}
+    if not problems:
+        problems += [("torch", text) for text in _torch_problems(request, torch)]
+        problems += [("cudnn", text) for text in _cudnn_problems(request, torch)]
+        if request.archs_demanded or not targets:
+            problems += [("archs", obstacle) for obstacle in dict.fromkeys(obstacles.values()) if obstacle]
+    if pythons and python not in pythons:
+        problems.append(("python", f"{torch} has no wheel for Python {python}; use {pythons[0]} to {pythons[-1]}"))
+    stack = replace(libraries, targets=frozenset(targets | _forward_ptx(targets)))
+    return Resolution(stack=stack, python=python, problems=tuple(problems))
+
+
+def _forward_ptx(targets: set[Target]) -> set[Target]:
+    """PTX for the newest architecture lets the driver compile our kernels for GPUs that come later."""
+    if not targets or any(target.ptx and not target.suffix for target in targets):
+        return set()
+    return {Target(max(targets).capability, ptx=True)}
+
+
+def _cuda_problems(cuda: CudaVersion) -> Iterator[str]:
+    releases = toolkits.releases()
+    if cuda < releases[0]:
+        yield f"CUDA {cuda} is too old; the oldest that we know is {releases[0]}"
+    elif cuda not in releases and cuda < releases[-1]:
+        below, above = max(r for r in releases if r < cuda), min(r for r in releases if r > cuda)
+        yield f"there is no CUDA {cuda} toolkit; use {below} or {above}"
+
+
+def _torch_problems(request: Request, torch: TorchBuild | None) -> Iterator[str]:
+    wanted = request.torch
+    if wanted and wanted.cpu_only:
+        yield f"torch {wanted.version}+cpu cannot use a GPU; write {wanted.version}"
+    elif wanted and wanted.cuda not in (None, request.cuda):
+        yield f"this torch is for CUDA {wanted.cuda}, and the row has {request.cuda}; write {wanted.version}"
+    elif wanted and not torch:
+        here = [build for build in pytorch.builds() if build.platform is request.platform]
+        fixes = []
+        if cudas := [str(build.cuda) for build in here if build.version == wanted.version]:
+            fixes.append(f"cuda {' or '.join(cudas)}")
+        if others := [build for build in here if build.cuda == request.cuda]:
+            nearest = min(others, key=lambda b: (not b.on_pypi, abs(b.version.parts[1] - wanted.version.parts[1])))
+            fixes.append(f"torch {nearest.version}")
+        advice = ", or ".join(fixes) or f"torch {here[-1].version} with cuda {here[-1].cuda}"
+        yield f"torch {wanted.version} has no CUDA {request.cuda} build for {request.platform}; use {advice}"
+
+
+def _cudnn(request: Request, torch: TorchBuild | None) -> Cudnn | None:
+    wanted = request.cudnn_override or (torch and torch.cudnn) or request.cudnn
+    if wanted and len(wanted.parts) == 1:
+        return max(filter(wanted.admits, cudnn_table.releases(request.cuda.major)), default=wanted)
+    return wanted
+
+
+def _cudnn_problems(request: Request, torch: TorchBuild | None) -> Iterator[str]:
+    pin, override, chosen = torch and torch.cudnn, request.cudnn_override, _cudnn(request, torch)
+    if override and not request.torch:
+        yield "cudnn_override is for rows with torch; write cudnn"
+    elif pin and request.cudnn and not request.cudnn.admits(pin):
+        newer = request.cudnn.major == pin.major and request.cudnn > pin
+        also = f", or insist with cudnn_override: {request.cudnn}" if newer else ""
+        yield f"{torch} pins cuDNN {pin}, not {request.cudnn}; write cudnn: {pin.release} or leave it out{also}"
+    elif pin and override and chosen and (chosen.major != pin.major or chosen <= pin):
+        yield f"cudnn_override must be a {pin.major}.x that is newer than the {pin} of {torch}, not {override}"
+    elif chosen and chosen != pin and chosen.release <= cudnn_table.releases()[-1]:
+        built = cudnn_table.releases(request.cuda.major)
+        if built and chosen.release not in built:
+            nearest = min((release for release in built if release > chosen), default=built[-1])
+            yield f"cuDNN {chosen} has no build for CUDA {request.cuda.major}; the nearest is {nearest}"
+
+
+def _obstacle(target: Target, libraries: Stack) -> str | None:
+    """Why the stack cannot serve a target, ending in the nearest thing that can."""
+    cuda, gpu = libraries.cuda, target.capability
+    if not toolkits.emits(cuda, target):
+        span = toolkits.lifetime(target)
+        if span is None:
+            known = sorted(toolkits.cubin_targets(cuda), key=lambda t: abs(int(t.capability.digits) - int(gpu.digits)))
+            return f"no CUDA toolkit that we know has {target}; the nearest in {cuda} is {known[0]}"
+        first, last = span
+        name = f"{target}{describe(gpu).removeprefix(gpu.sm)}"
+        if cuda < first:
+            return f"nvcc {cuda} cannot emit {name}; use cuda {first} or later"
+        return f"nvcc {cuda} no longer emits {name}; use cuda {last} or earlier"
+    judgement = judge_stack(libraries, Host(gpu=gpu))
+    if not judgement.verdict.broken:
+        return None
+    fitting = pytorch.builds_for(Host(gpu=gpu), libraries.platform) if libraries.torch else []
+    nearest = max(fitting, key=lambda build: (build.cuda == cuda, build.on_pypi, build.version), default=None)
+    return judgement.reason + (f"; torch {nearest.version} with cuda {nearest.cuda} runs there" if nearest else "")

@@ -1,0 +1,1 @@
+"""Container registries, through the OCI distribution API."""

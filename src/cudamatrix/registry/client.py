@@ -1,0 +1,201 @@
+"""One repository in a registry. Whatever is fetched by digest is checked against it."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, cast
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+
+from cudamatrix.compat import Platform
+from cudamatrix.errors import BadInput, GateFailed, HostUnable
+from cudamatrix.files import sha256_of
+from cudamatrix.network import ca_bundle
+from cudamatrix.registry.auth import allows_http, authorization
+from cudamatrix.registry.reference import DIGEST, DOCKER_HUB, Reference
+
+OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
+OCI_INDEX = "application/vnd.oci.image.index.v1+json"
+_DOCKER_TYPES = [f"application/vnd.docker.distribution.manifest.{kind}+json" for kind in ("v2", "list.v2")]
+_ACCEPT = {"Accept": ", ".join([OCI_MANIFEST, OCI_INDEX, *_DOCKER_TYPES])}
+MAX_DOCUMENT_BYTES = 64 << 20
+_TRIES = 5
+
+Descriptor = dict[str, Any]
+
+
+class Unreachable(HostUnable):
+    """The registry gave no answer at all. A refusal is an answer."""
+
+
+def digest_of(content: bytes) -> str:
+    return f"sha256:{sha256_of(content)}"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    raw: bytes
+    media_type: str
+
+    @classmethod
+    def of(cls, media_type: str, **fields: Any) -> "Manifest":
+        return cls(json.dumps({"schemaVersion": 2, "mediaType": media_type, **fields}).encode(), media_type)
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.raw)
+
+    @property
+    def body(self) -> dict[str, Any]:
+        return cast("dict[str, Any]", json.loads(self.raw))
+
+    @property
+    def descriptor(self) -> Descriptor:
+        return {"mediaType": self.media_type, "digest": self.digest, "size": len(self.raw)}
+
+
+def for_platform(entries: list[Descriptor], platform: Platform) -> Descriptor | None:
+    return next((e for e in entries if e.get("platform", {}).get("architecture") == platform.cpu), None)
+
+
+class Repository:
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+        self._session = requests.Session()
+        self._session.verify = str(ca_bundle() or "") or True
+        self._session.auth = lambda request: request  # or requests would put ~/.netrc over our header
+        self._origin = f"https://{'registry-1.docker.io' if reference.registry == DOCKER_HUB else reference.registry}"
+        self._authorization: str | None = None
+        self._has_answered = False
+
+    def manifest(self, version: str) -> Manifest | None:
+        response = self.request("GET", f"manifests/{version}", headers=_ACCEPT, missing_ok=True)
+        if response.status_code == 404:
+            return None
+        manifest = Manifest(self._read(response, version), response.headers.get("Content-Type", OCI_MANIFEST))
+        if not manifest.raw.lstrip().startswith(b"{"):
+            raise HostUnable(f"{self.reference.registry} answers, but not as a container registry")
+        return manifest
+
+    def image_manifest(self, version: str, platform: Platform) -> Manifest:
+        """The manifest of one platform, through the index if there is one."""
+        manifest = self.manifest(version)
+        if manifest and "manifests" in manifest.body:
+            entry = for_platform(manifest.body["manifests"], platform)
+            manifest = self.manifest(entry["digest"]) if entry else None
+        if manifest is None:
+            raise BadInput(f"{self.reference.repository} has no {version} for {platform}")
+        return manifest
+
+    def put_manifest(self, manifest: Manifest, tag: str | None = None) -> requests.Response:
+        headers = {"Content-Type": manifest.media_type}
+        return self.request("PUT", f"manifests/{tag or manifest.digest}", data=manifest.raw, headers=headers)
+
+    def blob(self, digest: str) -> bytes:
+        return self._read(self.request("GET", f"blobs/{digest}"), digest)
+
+    @contextmanager
+    def open_blob(self, digest: str) -> Iterator[IO[bytes]]:
+        """A stream, which the caller checks against the digest."""
+        with self.request("GET", f"blobs/{digest}") as response, self._connection():
+            yield cast("IO[bytes]", response.raw)
+
+    def has_blob(self, digest: str) -> bool:
+        return self.request("HEAD", f"blobs/{digest}", missing_ok=True).ok
+
+    def put_blob(self, content: bytes | IO[bytes], digest: str) -> None:
+        started = self.request("POST", "blobs/uploads/")
+        self.request(
+            "PUT", urljoin(started.url, started.headers["Location"]), params={"digest": digest}, data=content,
+            headers={"Content-Type": "application/octet-stream"},
+        )  # fmt: skip
+
+    def tags(self) -> list[str]:
+        return [tag for page in self.pages("tags/list?n=1000") or [] for tag in page.get("tags") or []]
+
+    def pages(self, path: str) -> list[dict[str, Any]] | None:
+        """Every page of a listing, or None if the registry has no such listing."""
+        pages, seen = [], set()
+        while path not in seen:
+            seen.add(path)
+            response = self.request("GET", path, missing_ok=True)
+            if response.status_code == 404:
+                return None
+            pages.append(json.loads(self._read(response, "")))
+            if "next" in response.links:
+                path = urljoin(response.url, response.links["next"]["url"])
+        return pages
+
+    def request(self, method: str, path: str, *, missing_ok: bool = False, **options: Any) -> requests.Response:
+        challenged = False
+        for attempt in range(1, _TRIES + 1):
+            try:
+                response = self._send(method, path, **options)
+            except Unreachable:
+                if not self._has_answered or attempt == _TRIES:
+                    raise
+                time.sleep(0.1 * 2**attempt)
+                continue
+            if response.status_code == 401 and not challenged and self._is_own(response.url):
+                challenged = True
+                challenge, scope = response.headers.get("WWW-Authenticate", ""), self._scope(method)
+                with self._connection():
+                    self._authorization = authorization(self._session, self.reference.registry, challenge, scope)
+            elif (response.status_code == 429 or response.status_code >= 500) and attempt < _TRIES:
+                asked = response.headers.get("Retry-After", "")
+                time.sleep(min(int(asked), 60) if asked.isdigit() else 0.1 * 2**attempt)
+            else:
+                break
+        if response.ok or (missing_ok and response.status_code == 404):
+            return response
+        advice = f"; try `docker login {self.reference.registry}`" if response.status_code in (401, 403) else ""
+        what = f"{method} {urlsplit(response.url).path}"
+        raise HostUnable(f"{self.reference.registry} answered {response.status_code} to {what}{advice}")
+
+    def _send(self, method: str, path: str, headers: dict[str, str] | None = None, **options: Any) -> requests.Response:
+        url = urljoin(f"{self._origin}/v2/{self.reference.api_path}/", path)
+        sent = dict(headers or {})
+        if self._authorization and self._is_own(url):  # requests drops it by itself on a redirect elsewhere
+            sent["Authorization"] = self._authorization
+        if hasattr(options.get("data"), "seek"):
+            options["data"].seek(0)
+        try:
+            with self._connection():
+                response = self._session.request(method, url, headers=sent, stream=True, timeout=(10, 300), **options)
+        except Unreachable:
+            if self._has_answered or self._origin.startswith("http:") or not allows_http(self.reference.registry):
+                raise
+            self._origin = f"http://{self.reference.registry}"
+            return self._send(method, path, headers, **options)
+        self._has_answered = True
+        return response
+
+    def _is_own(self, url: str) -> bool:
+        return url.startswith(f"{self._origin}/")
+
+    def _scope(self, method: str) -> str:
+        return f"repository:{self.reference.api_path}:{'pull' if method in ('GET', 'HEAD') else 'pull,push'}"
+
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        try:
+            yield
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            # The error's own text may hold a signed address, so only the system's reason is kept.
+            reason = re.search(r"\[(?:Errno -?\d+|SSL[^\]]*)\] ([\w :-]+)", str(error))
+            because = reason[1].strip() if reason else type(error).__name__
+            raise Unreachable(f"cannot reach the registry {self.reference.registry}: {because}") from None
+
+    def _read(self, response: requests.Response, version: str) -> bytes:
+        with response, self._connection():
+            content = response.raw.read(MAX_DOCUMENT_BYTES + 1, decode_content=True)
+        if len(content) > MAX_DOCUMENT_BYTES:
+            raise GateFailed(f"{self.reference.repository} served a document over {MAX_DOCUMENT_BYTES >> 20} MiB")
+        if re.fullmatch(DIGEST, version) and digest_of(content) != version:
+            raise GateFailed(f"what {self.reference.repository} served as {version} has another digest")
+        return content
