@@ -21,6 +21,11 @@ def ca_bundle() -> Path | None:
     return next((Path(p) for p in (*named, ssl.get_default_verify_paths().cafile) if p and Path(p).is_file()), None)
 
 
+def verify() -> str | bool:
+    """The CA bundle as requests wants it."""
+    return str(ca_bundle() or "") or True
+
+
 def pypi_mirror() -> str | None:
     for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"):
         if os.environ.get(name):

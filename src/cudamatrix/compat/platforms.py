@@ -1,3 +1,4 @@
+import platform
 from enum import StrEnum
 
 from cudamatrix.compat.versions import InvalidValue
@@ -19,6 +20,10 @@ class Platform(StrEnum):
         if cpu in ("arm64", "aarch64", "sbsa"):
             return cls.ARM64
         raise InvalidPlatform(f"{text!r} is not a platform with CUDA; use linux/amd64 or linux/arm64")
+
+    @classmethod
+    def of_host(cls) -> "Platform":
+        return cls.ARM64 if platform.machine().lower() in ("arm64", "aarch64") else cls.AMD64
 
     @property
     def cpu(self) -> str:

@@ -16,6 +16,7 @@ from cudamatrix.matrix.reader import PlacedRow, describe_errors
 from cudamatrix.matrix.values import is_local_file
 from cudamatrix.plan.image import Image
 from cudamatrix.plan.stacks import Request, resolve
+from cudamatrix.registry.reference import Reference
 
 MAX_IMAGES = 5000
 MAX_EXCLUDES = 200
@@ -37,6 +38,12 @@ class Plan:
             names = [f"  {image.name}" for image in self.images]
             raise BadInput(_listing(f"no image in {self.matrix.path} matches the filters. It has:", names))
         return replace(self, images=chosen)
+
+    def repository(self, flag: str | None) -> Reference:
+        found = Reference.parse_repository(flag) if flag else self.matrix.top.registry
+        if found is None:
+            raise BadInput(f"name the repository with --registry, or with `registry:` in {self.matrix.path}")
+        return found
 
 
 def parse_filter(flags: Mapping[str, str | None]) -> Filter:

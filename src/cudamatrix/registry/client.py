@@ -12,10 +12,10 @@ from urllib.parse import urljoin, urlsplit
 import requests
 import urllib3
 
+from cudamatrix import network
 from cudamatrix.compat import Platform
 from cudamatrix.errors import BadInput, GateFailed, HostUnable
 from cudamatrix.files import sha256_of
-from cudamatrix.network import ca_bundle
 from cudamatrix.registry.auth import allows_http, authorization
 from cudamatrix.registry.reference import DIGEST, DOCKER_HUB, Reference
 
@@ -67,7 +67,7 @@ class Repository:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
         self._session = requests.Session()
-        self._session.verify = str(ca_bundle() or "") or True
+        self._session.verify = network.verify()
         self._session.auth = lambda request: request  # or requests would put ~/.netrc over our header
         self._origin = f"https://{'registry-1.docker.io' if reference.registry == DOCKER_HUB else reference.registry}"
         self._authorization: str | None = None

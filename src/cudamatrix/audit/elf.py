@@ -1,0 +1,80 @@
+"""The little of ELF that an audit needs: named sections, and what a library is called and needs."""
+
+import struct
+from collections.abc import Iterator
+from mmap import mmap
+from typing import Any
+
+MAGIC = b"\x7fELF"
+MACHINES = {62: "x86_64", 183: "aarch64"}
+_SHT_DYNAMIC, _SHT_NOBITS = 6, 8
+_DT_NEEDED, _DT_SONAME = 1, 14
+_MAX_SECTIONS, _MAX_DYNAMIC_ENTRIES = 1 << 20, 4096
+_SECTION = struct.Struct("<II16xQQI20x")
+
+Buffer = bytes | mmap
+
+
+class InvalidBinary(ValueError):
+    pass
+
+
+def is_host_binary(head: bytes) -> bool:
+    """64-bit, little-endian, and for a CPU that CUDA runs on. `head` is the first 20 bytes or more."""
+    return head.startswith(MAGIC + b"\x02\x01") and int.from_bytes(head[18:20], "little") in MACHINES
+
+
+def unpack(layout: struct.Struct, data: Buffer, offset: int, what: str) -> tuple[Any, ...]:
+    if offset + layout.size > len(data):
+        raise InvalidBinary(f"truncated: {what} at byte {offset} lies past the end of the file")
+    return layout.unpack_from(data, offset)
+
+
+class Elf:
+    def __init__(self, data: Buffer) -> None:
+        self._data = data
+        header = struct.Struct("<18xH20xQ10xHHH")
+        machine, self._table, entry_size, self._count, names = unpack(header, data, 0, "the ELF header")
+        self.machine = MACHINES.get(machine, "unknown")
+        if not self._table:
+            self._count = 0
+            return
+        if entry_size != _SECTION.size:
+            raise InvalidBinary(f"its section headers have {entry_size} bytes, not {_SECTION.size}")
+        # With very many sections, the first header holds the true count and the index of the names.
+        _, _, _, count, link = self._section(0)
+        self._count = self._count or count
+        if self._count > _MAX_SECTIONS:
+            raise InvalidBinary(f"it claims {self._count} sections")
+        self._section(max(self._count - 1, 0))
+        self._names = self._section(link if names == 0xFFFF else names)[2]
+
+    def spans(self, *wanted: str) -> Iterator[tuple[str, int, int]]:
+        """The name, start and end of each wanted section. No name comes twice."""
+        missing = set(wanted)
+        for index in range(self._count):
+            name_at, kind, start, size, _ = self._section(index)
+            if kind != _SHT_NOBITS and (name := self._string(self._names + name_at)) in missing:
+                if start + size > len(self._data):
+                    raise InvalidBinary(f"truncated: the section {name} runs past the end of the file")
+                missing.remove(name)
+                yield name, start, start + size
+
+    def linkage(self) -> tuple[str | None, tuple[str, ...]]:
+        """Its soname, and the libraries that it needs."""
+        sections = (self._section(index) for index in range(self._count))
+        dynamic = next((section for section in sections if section[1] == _SHT_DYNAMIC), None)
+        if dynamic is None:
+            return None, ()
+        _, _, start, size, link = dynamic
+        strings, entry = self._section(link)[2], struct.Struct("<qQ")
+        count = min(size // entry.size, _MAX_DYNAMIC_ENTRIES)
+        entries = [unpack(entry, self._data, start + i * entry.size, "a dynamic entry") for i in range(count)]
+        sonames = [self._string(strings + value) for tag, value in entries if tag == _DT_SONAME]
+        return next(iter(sonames), None), tuple(self._string(strings + v) for tag, v in entries if tag == _DT_NEEDED)
+
+    def _section(self, index: int) -> tuple[int, ...]:
+        return unpack(_SECTION, self._data, self._table + index * _SECTION.size, "the section table")
+
+    def _string(self, offset: int) -> str:
+        return self._data[offset : offset + 256].partition(b"\0")[0].decode(errors="replace")

@@ -1,0 +1,50 @@
+"""Holds an image to its plan. The record is about the digest alone, so a new waiver needs no new audit."""
+
+from collections.abc import Iterator
+
+from cudamatrix.audit.findings import Finding
+from cudamatrix.audit.result import Audit
+from cudamatrix.compat import Host, Verdict
+from cudamatrix.compat.gpus import architectures
+from cudamatrix.labels import BASE_ORIGIN_LABEL, STAND_IN_LABEL
+from cudamatrix.plan import Image
+from cudamatrix.records import ArchVerdict, AuditRecord
+
+
+def record_of(audit: Audit) -> AuditRecord:
+    judged = {gpu.sm: audit.judge(Host(gpu=gpu)) for gpu in architectures()}
+    return AuditRecord(
+        digest=str(audit.contents.digest),
+        size=audit.contents.size,
+        base_origin=audit.contents.labels.get(BASE_ORIGIN_LABEL),
+        stand_in=audit.contents.labels.get(STAND_IN_LABEL),
+        min_driver=str(audit.min_driver) if audit.min_driver else None,
+        archs={
+            arch: ArchVerdict(verdict=j.verdict, reason=j.reason, min_driver=str(j.min_driver) if j.min_driver else None)
+            for arch, j in judged.items()
+        },
+        findings=tuple(audit.findings),
+    )
+
+
+def objections(record: AuditRecord, image: Image) -> list[Finding]:
+    """The findings that no waiver covers."""
+    waived = {(waiver.finding, waiver.subject) for waiver in image.row.waivers}
+    shortfalls = list(_shortfalls(record, image))
+    said = {finding.subject for finding in shortfalls}
+    findings = [*shortfalls, *(finding for finding in record.findings if finding.subject not in said)]
+    return [finding for finding in findings if (finding.kind, finding.subject) not in waived]
+
+
+def explain_objections(name: str, findings: list[Finding]) -> str:
+    first = findings[0]
+    lines = [f"the audit of {name} failed:", *(f"  {f.kind} {f.subject}: {f.detail}" for f in findings)]
+    return "\n".join([*lines, f"To accept one, add to the row: waivers: [{{finding: {first.kind}, subject: {first.subject}, reason: WHY}}]"])
+
+
+def _shortfalls(record: AuditRecord, image: Image) -> Iterator[Finding]:
+    for gpu, promised in image.coverage().items():
+        found = record.archs.get(gpu.sm)
+        if found and promised.verdict.runs and found.verdict is not Verdict.UNKNOWN and found.verdict.severity > promised.verdict.severity:
+            detail = f"the plan says {promised.verdict}, the files say {found.verdict}: {found.reason}"
+            yield Finding(kind="unserved-arch", subject=gpu.sm, detail=detail)

@@ -1,0 +1,151 @@
+"""Images as the sum of their layers: from an archive, an engine or a registry. Each layer is read once, ever."""
+
+import io
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from cudamatrix.audit.archives import CHUNK, Chunks, Hashing, Layer, read_layer, reading, tar_members
+from cudamatrix.audit.contents import Contents
+from cudamatrix.compat import Platform
+from cudamatrix.errors import BadInput, GateFailed
+from cudamatrix.files import cache_dir, write_atomically
+from cudamatrix.registry.client import Repository, digest_of, for_platform
+from cudamatrix.registry.reference import DIGEST, Reference
+
+if TYPE_CHECKING:
+    from cudamatrix.engine import Engine
+
+_CACHE = "layers-1"  # a new number whenever a scan would find something else
+_MAX_JSON_BYTES, _MAX_JSON_TOTAL = 8 << 20, 32 << 20
+
+
+def from_registry(reference: Reference, platform: Platform) -> Contents:
+    repository = Repository(reference)
+    manifest = repository.image_manifest(reference.version, platform)
+    with reading(reference):
+        digests = [layer["digest"] for layer in manifest.body["layers"]]
+        for digest in digests:
+            if not _cache_file(digest).exists():
+                with repository.open_blob(digest) as blob:
+                    if _scan(blob.read) != digest:
+                        raise GateFailed(f"what {reference.repository} served as {digest} has another digest")
+        return _merge(digests, json.loads(repository.blob(manifest.body["config"]["digest"])), manifest.digest)
+
+
+def from_engine(engine: "Engine", inspected: dict[str, Any], platform: Platform) -> Contents:
+    known = _cache_file(inspected["Id"]).with_suffix(f".{platform.cpu}.image")
+    if known.exists() and all(_cache_file(digest).exists() for digest in json.loads(known.read_bytes())[0]):
+        return _merge(*json.loads(known.read_bytes()))
+    with engine.talking(), reading(inspected["Id"]):
+        chunks = Chunks(engine.client.api.get_image(inspected["Id"], CHUNK))
+        digests, config, digest = _read_archive(io.BufferedReader(chunks, CHUNK), platform)
+    # The classic store has no manifest before a push; the one in its export is made up on the spot.
+    described = digests, config, digest if engine.has_containerd_store else inspected["Id"]
+    write_atomically(known, json.dumps(described))
+    return _merge(*described)
+
+
+def from_archive(path: Path, platform: Platform) -> Contents:
+    with reading(path), path.open("rb") as file:
+        return _merge(*_read_archive(file, platform))
+
+
+def _read_archive(stream: io.BufferedReader, platform: Platform) -> tuple[list[str], dict[str, Any], str]:
+    """The layers' digests, the config and the image's digest, from `docker save` or an OCI layout."""
+    documents: dict[str, bytes] = {}
+    layers: dict[str, str] = {}
+    links: dict[str, str] = {}
+    for member, content in tar_members(stream):
+        name = posixpath.normpath(member.name)
+        claimed = f"sha256:{posixpath.basename(name)}"
+        if member.issym():
+            links[name] = posixpath.normpath(posixpath.join(posixpath.dirname(name), member.linkname))
+        if not isinstance(content, io.BufferedReader):
+            continue
+        if content.peek(1)[:1] in (b"{", b"[") and member.size <= _MAX_JSON_BYTES:
+            documents[name] = content.read()
+            if sum(map(len, documents.values())) > _MAX_JSON_TOTAL:
+                raise ValueError("it holds too many JSON files to be an image")
+        elif re.fullmatch(DIGEST, claimed) and _cache_file(claimed).exists():
+            layers[name] = claimed
+        elif name.startswith("blobs/") or re.search(r"\.tar(\.\w+)?$", name):
+            layers[name] = _scan(content.read)
+    try:
+        names, config, digest = _describe(documents, platform)
+        return [layers[links.get(name, name)] for name in names], json.loads(documents[config]), digest
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"it is no whole image archive for {platform}; it lacks {error}") from None
+
+
+def _describe(documents: dict[str, bytes], platform: Platform) -> tuple[list[str], str, str]:
+    def name_of(descriptor: dict[str, Any]) -> str:
+        return "blobs/" + str(descriptor["digest"]).replace(":", "/")
+
+    if "index.json" not in documents:
+        saved = _only(json.loads(documents["manifest.json"]))
+        return saved["Layers"], saved["Config"], digest_of(documents[saved["Config"]])
+    name = "index.json"
+    for _ in range(4):
+        body = json.loads(documents[name])
+        if "manifests" not in body:
+            break
+        images = [e for e in body["manifests"] if e.get("platform", {}).get("os") != "unknown" and name_of(e) in documents]
+        name = name_of(for_platform(images, platform) or _only(list({e["digest"]: e for e in images}.values())))
+    return [name_of(layer) for layer in body["layers"]], name_of(body["config"]), digest_of(documents[name])
+
+
+def _only(images: list[dict[str, Any]]) -> dict[str, Any]:
+    if len(images) > 1:
+        raise BadInput(f"the archive holds {len(images)} images; save the one to audit by itself")
+    return images[0]
+
+
+def _cache_file(digest: str) -> Path:
+    if not re.fullmatch(DIGEST, digest):
+        raise ValueError(f"{digest[:80]!r} is not a sha256 digest")
+    return cache_dir("audit", _CACHE) / f"{digest[7:]}.json"
+
+
+def _scan(read: Callable[[int], bytes]) -> str:
+    """Caches a layer under the digest that its bytes really have, and returns that."""
+    hashing = Hashing(read)
+    stream = io.BufferedReader(hashing, CHUNK)
+    layer = read_layer(stream)
+    digest = hashing.digest()
+    write_atomically(_cache_file(digest), layer.model_dump_json(exclude_defaults=True))
+    return digest
+
+
+def _layers(digests: Iterable[str]) -> Iterator[Layer]:
+    for digest in digests:
+        try:
+            yield Layer.model_validate_json(_cache_file(digest).read_bytes())
+        except ValidationError:
+            _cache_file(digest).unlink()
+            raise BadInput(f"the cached scan of {digest} was damaged and is now gone; run this again") from None
+
+
+def _merge(digests: list[str], config: dict[str, Any], digest: str) -> Contents:
+    settings = config.get("config") or {}
+    env = dict(item.partition("=")[::2] for item in settings.get("Env") or [])
+    found = Contents(is_image=True, digest=digest, env=env, labels=settings.get("Labels") or {})
+    for layer in _layers(digests):
+        # A file or link replaces a whole folder of that name. An opaque folder, which ends in /, keeps its own name.
+        hidden = {*layer.removed, *layer.others, *layer.entries}
+        kept = {path: entry for path, entry in found.entries.items() if hidden.isdisjoint(_self_and_parents(path))}
+        found.entries = kept | layer.entries
+        found.size += layer.size
+    return found
+
+
+def _self_and_parents(path: str) -> Iterator[str]:
+    yield path
+    while path := path.rpartition("/")[0]:
+        yield from (path, f"{path}/")
+    yield "/"

@@ -1,0 +1,72 @@
+"""The audit of one target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from cudamatrix.audit.binaries import Binary, binaries_of
+from cudamatrix.audit.contents import Contents
+from cudamatrix.audit.findings import Finding, findings_in
+from cudamatrix.audit.verdicts import grouped, judge_binaries, lowest_driver
+from cudamatrix.compat import Capability, Driver, Host, Judgement, Verdict
+
+
+@dataclass(frozen=True)
+class Audit:
+    contents: Contents
+
+    @cached_property
+    def binaries(self) -> list[Binary]:
+        return binaries_of(self.contents)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings_in(self.contents, self.binaries)
+
+    @cached_property
+    def unreadable(self) -> dict[str, str]:
+        return {path: entry.damage for path, entry in self.contents.entries.items() if entry.damage}
+
+    @property
+    def min_driver(self) -> Driver | None:
+        return lowest_driver(self.binaries)
+
+    def judge(self, host: Host) -> Judgement:
+        found = judge_binaries(self.binaries, host)
+        libraries = [path for path in self.unreadable if ".so" in path]
+        if libraries and found.verdict.runs:
+            return replace(found, verdict=Verdict.UNKNOWN, reason=f"{libraries[0]}: {self.unreadable[libraries[0]]}")
+        return found
+
+    def grid(self, hosts: Sequence[Host]) -> dict[str, list[Verdict]]:
+        packages = grouped(self.binaries, lambda binary: binary.group)
+        return {name: [judge_binaries(files, host).verdict for host in hosts] for name, files in packages.items()}
+
+    def as_json(self, gpus: Sequence[Capability], driver: Driver | None) -> dict[str, Any]:
+        hosts = [Host(gpu=gpu, driver=driver) for gpu in gpus]
+        judged = {host.gpu.sm: self.judge(host) for host in hosts}
+        return {
+            "grade": "audited",
+            "digest": self.contents.digest,
+            "verdicts": {arch: found.verdict for arch, found in judged.items()},
+            "reasons": {arch: found.reason for arch, found in judged.items()},
+            "min_driver": str(self.min_driver) if self.min_driver else None,
+            "packages": {name: dict(zip(judged, row, strict=True)) for name, row in self.grid(hosts).items()},
+            "findings": [finding.model_dump() for finding in self.findings],
+            "unreadable": self.unreadable,
+            "files": [_file_json(binary) for binary in self.binaries],
+        }
+
+
+def _file_json(binary: Binary) -> dict[str, Any]:
+    isa = max((code.ptx_isa for code, _ in binary.kinds if code.ptx_isa), default=None)
+    return {
+        "path": binary.path,
+        "package": binary.package,
+        "machine": binary.entry.machine,
+        "fatbins": binary.fatbins,
+        "code": binary.code_counts(),
+        "ptx_isa": ".".join(map(str, isa)) if isa else None,
+        "relocatable": binary.entry.relocatable,
+    }

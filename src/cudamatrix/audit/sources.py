@@ -1,0 +1,105 @@
+"""Works out what kind of thing a target is, and reads it."""
+
+import os
+import re
+from pathlib import Path
+
+from cudamatrix.audit import contents
+from cudamatrix.audit.contents import Contents, Entry
+from cudamatrix.audit.elf import MAGIC, is_host_binary
+from cudamatrix.compat import Platform
+from cudamatrix.errors import BadInput
+
+
+def read_target(target: str, platform: Platform, python: str) -> Contents:
+    path = Path(target)
+    if os.path.isdir(target):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
+        return read_folder(path)
+    if os.path.isfile(target):  # noqa: PTH113
+        return _read_file(path, platform)
+    if re.match(r"[\w.\[\],-]+\s*[=<>~!]=?\s*\d", target):
+        from cudamatrix.audit.downloads import read_requirement
+
+        return read_requirement(target, platform, python)
+    if target.startswith((".", "/", "~")) or re.search(r"\.(whl|tar|tgz|gz|zst|so(\.\d+)*)$", target):
+        raise BadInput(f"{target} is neither a file nor a folder")
+    return read_image(target, platform)
+
+
+def read_image(name: str, platform: Platform) -> Contents:
+    """From the engine if it holds the image, or else from its registry."""
+    from cudamatrix.audit import images
+    from cudamatrix.engine import find_engine
+    from cudamatrix.errors import HostUnable
+    from cudamatrix.registry.reference import Reference
+
+    reference = Reference.parse(name)
+    try:
+        engine = find_engine()
+    except HostUnable:
+        if not reference.host:
+            raise
+        engine = None
+    inspected = engine.image(name) if engine else None
+    if engine and inspected and not reference.digest:
+        return images.from_engine(engine, inspected, platform)
+    try:
+        return images.from_registry(reference, platform)
+    except HostUnable as error:
+        if reference.host or reference.tag:
+            raise HostUnable(f"{name} is no local image, and {error}") from None
+        raise BadInput(f"{name} is no file, folder or local image; for a wheel, write {name}==VERSION ({error})") from None
+
+
+def read_folder(root: Path) -> Contents:
+    """Links are not followed, so nothing outside the folder is read."""
+    found, folders = Contents(), [(str(root), "")]
+    while folders:
+        folder, prefix = folders.pop()
+        try:
+            with os.scandir(folder) as listing:
+                for item in listing:
+                    name = prefix + item.name.encode(errors="replace").decode()
+                    if item.is_dir(follow_symlinks=False):
+                        folders.append((item.path, f"{name}/"))
+                    elif item.is_file(follow_symlinks=False) and (entry := _read_entry(name, item.path)):
+                        found.entries[name] = entry
+        except PermissionError:
+            found.entries[prefix or "."] = Entry(damage="permission denied")
+    return found
+
+
+_NEVER_BINARIES = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh")
+
+
+def _read_entry(name: str, path: str) -> Entry | None:
+    if name.endswith(_NEVER_BINARIES):
+        return None
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123  (a Path for each of 20,000 files is a tenth of the time)
+            if contents.is_wanted_text(name) and os.fstat(file.fileno()).st_size <= contents.MAX_TEXT_BYTES:
+                return contents.text_entry(name, file)
+            return contents.binary_entry(name, file) if is_host_binary(file.read(64)) else None
+    except PermissionError:
+        return Entry(damage="permission denied")
+
+
+def _read_file(path: Path, platform: Platform) -> Contents:
+    with path.open("rb") as file:
+        head = file.read(512)
+        if head.startswith(MAGIC):
+            if len(head) >= 64 and not is_host_binary(head):
+                raise BadInput(f"{path} is an ELF file, but not one for x86-64 or aarch64")
+            entry = contents.binary_entry(str(path), file)
+            if entry and entry.damage:
+                raise BadInput(f"{path} is malformed: {entry.damage}")
+            return Contents(entries={str(path): entry} if entry else {})
+    from cudamatrix.audit import archives
+
+    if head.startswith(b"PK") or path.suffix == ".whl":
+        return archives.read_wheel(path)
+    if head[257:262] == b"ustar" or head.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")):
+        from cudamatrix.audit.images import from_archive
+
+        return from_archive(path, platform)
+    raise BadInput(f"{path} is not an ELF file, a wheel or an image archive")

@@ -1,0 +1,86 @@
+"""From the verdict of each fatbin to that of a package and of the whole, without crying wolf."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from cudamatrix.audit.binaries import Binary, Role, variant_of
+from cudamatrix.compat import Code, Driver, Host, Judgement, Verdict, judge, toolkits
+from cudamatrix.compat.verdict import worst
+
+K = TypeVar("K")
+_NOTHING = Judgement(verdict=Verdict.UNKNOWN, reason="no GPU code was found; it may be compiled at run time, or packed")
+
+
+def grouped(binaries: Iterable[Binary], key: Callable[[Binary], K]) -> dict[K, list[Binary]]:
+    groups = defaultdict(list)
+    for binary in binaries:
+        groups[key(binary)].append(binary)
+    return groups
+
+
+def judge_binaries(binaries: Sequence[Binary], host: Host) -> Judgement:
+    by_role = grouped(binaries, lambda binary: binary.role)
+    own = [_judge_package(files, host) for files in grouped(by_role[Role.OWN], lambda b: b.group).values()]
+    families = grouped(by_role[Role.CORE], lambda binary: (binary.path.rpartition("/")[0], binary.name[:7]))
+    core = [_any(_judge_file(binary, host, _any) for binary in family) for family in families.values()]
+    if own or core:
+        return worst([*([_all(own)] if own else []), *core])
+    if by_role[Role.VENDOR]:
+        found = worst(_judge_file(binary, host, _any) for binary in by_role[Role.VENDOR])
+        if found.verdict.runs or found.cause == "driver-too-old":
+            return found
+        return Judgement(verdict=Verdict.UNKNOWN, reason=f"{found.reason}; such a library may pack its kernels out of sight")
+    return judge_probe(binaries, host) or _NOTHING
+
+
+def judge_probe(binaries: Sequence[Binary], host: Host) -> Judgement | None:
+    """By its main fatbin, which has the image's targets. The others are controls and special cases."""
+    kinds = [code for binary in binaries if binary.role is Role.PROBE for code, _ in binary.kinds if not _is_extra(code)]
+    return judge(max(kinds, key=lambda code: len(code.targets)), host).about("the probe") if kinds else None
+
+
+def lowest_driver(binaries: Sequence[Binary]) -> Driver | None:
+    """Below this driver some of the contents cannot start, whatever the GPU."""
+
+    def major(binary: Binary) -> int:
+        return max((code.toolkit.major for code, _ in binary.kinds if code.toolkit), default=0)
+
+    choices = grouped((b for b in binaries if b.role is not Role.VENDOR), lambda b: variant_of(b.path, b.package))
+    return toolkits.minimum_driver(max((min(map(major, files)) for files in choices.values()), default=0))
+
+
+def _judge_package(files: list[Binary], host: Host) -> Judgement:
+    general = [binary for binary in files if not all(_is_extra(code) for code, _ in binary.kinds)]
+    if not general:
+        return _any(_judge_file(binary, host, _any) for binary in files)
+    variants = grouped(sorted(general, key=lambda binary: -binary.fatbins), lambda b: variant_of(b.path, b.package))
+    return _all([_any(_judge_file(binary, host, _all) for binary in choice) for choice in variants.values()])
+
+
+def _judge_file(binary: Binary, host: Host, combine: Callable[[list[Judgement]], Judgement]) -> Judgement:
+    kinds = [(code, count) for code, count in binary.kinds if combine is _any or not _is_extra(code)]
+    parts = [judge(code, host) for code, _ in kinds]
+    found = combine(parts)
+    if found.verdict is Verdict.PARTIAL:
+        failing = sum(count for (_, count), part in zip(kinds, parts, strict=True) if part.verdict.broken)
+        found = replace(found, reason=f"{failing} of {binary.fatbins} fatbins: {found.reason}")
+    return found.about(f"{binary.name} in {binary.package}" if binary.package else binary.path)
+
+
+def _is_extra(code: Code) -> bool:
+    """Code for one chip or family, which its library launches only there."""
+    cubins = [target for target in code.targets if not target.ptx]
+    return all(target.suffix for target in cubins or code.targets)
+
+
+def _all(parts: list[Judgement]) -> Judgement:
+    found = worst(parts)
+    mixed = found.verdict is Verdict.FAILS and any(part.verdict is not Verdict.FAILS for part in parts)
+    return replace(found, verdict=Verdict.PARTIAL) if mixed else found
+
+
+def _any(parts: Iterable[Judgement]) -> Judgement:
+    # Among failures, one that a newer driver would mend is the more useful to hear of.
+    return min(parts, key=lambda p: (p.verdict.severity, p.cause == "arch-not-in-binary", p.min_driver.parts if p.min_driver else ()))

@@ -1,0 +1,1 @@
+"""From Dockerfiles to audited images, through BuildKit."""

@@ -1,0 +1,111 @@
+"""Drives `docker buildx bake` for one image."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cudamatrix import conda, network
+from cudamatrix.build.progress import Progress
+from cudamatrix.engine import Engine
+from cudamatrix.errors import GateFailed, HostUnable
+from cudamatrix.files import cache_dir, scratch_dir
+from cudamatrix.processes import attempt, die_with_parent, tail
+
+_OLDEST_BUILDX = (0, 18)
+_HOST_TROUBLE = re.compile(r"no space left on device|error reading from server|Cannot connect to|connection (refused|reset)", re.I)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    name: str
+    context: Path
+    dockerfile: Path
+    platform: str
+    tag: str
+    push: bool = False
+    labels: dict[str, str] = field(default_factory=dict)
+    contexts: dict[str, str] = field(default_factory=dict)
+    registry_cache: str | None = None
+
+
+class Builder:
+    def __init__(self, engine: Engine | None, name: str | None = None) -> None:
+        self._engine = engine
+        self._choice = [f"--builder={name}"] if name else []
+        self._env = os.environ | (engine.env if engine else {}) | {"BUILDX_BAKE_ENTITLEMENTS_FS": "0"}
+
+    @cached_property
+    def _buildx(self) -> list[str | Path]:
+        found = re.search(r"v?(\d+)\.(\d+)", attempt(["docker", "buildx", "version"]).stdout)
+        usable = found and (int(found[1]), int(found[2])) >= _OLDEST_BUILDX
+        return ["docker", "buildx"] if usable else [conda.tool("docker-buildx")]
+
+    @cached_property
+    def is_the_engine(self) -> bool:
+        """Whether builds run in the engine itself, so that images land in its store by themselves."""
+        done = attempt([*self._buildx, *self._choice, "inspect"], env=self._env)
+        if done.returncode:
+            raise HostUnable(f"the buildx builder does not answer:\n{tail(done.stderr)}")
+        return bool(re.search(r"^Driver:\s+docker$", done.stdout, re.MULTILINE))
+
+    def bake(self, target: Target) -> None:
+        log = cache_dir("logs") / f"{target.name}.log"
+        on_host = self._needs_host_network(target)
+        definition = self._definition(target) | ({"network": "host"} if on_host else {})
+        secret = network.settings() | {"CUDAMATRIX_NETRC": network.netrc()}
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in secret.items())
+        progress = Progress()
+        with scratch_dir() as work, log.open("w", encoding="utf-8", buffering=1) as log_file:
+            # Bake reads even JSON as templates.
+            (work / "bake.json").write_text(json.dumps({"target": {"image": definition}}).replace("${", "$${").replace("%{", "%%{"))
+            command = [*self._buildx, *self._choice, "bake", "--progress=plain", "-f", work / "bake.json", "image"]
+            with subprocess.Popen(
+                [*command, *["--allow=network.host"] * on_host],
+                env=self._env | {"CUDAMATRIX_NETWORK_SECRET": exports}, cwd=target.context, stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace", preexec_fn=die_with_parent,
+            ) as buildx:  # fmt: skip
+                try:
+                    for line in map(network.redact, buildx.stdout or ()):
+                        log_file.write(line)
+                        progress.feed(line)
+                except BaseException:
+                    buildx.terminate()
+                    raise
+        if buildx.returncode:
+            failure = progress.failure()
+            kind = HostUnable if _HOST_TROUBLE.search(failure) else GateFailed
+            raise kind(f"the build failed {failure}\nThe whole log is in {log}")
+
+    def _needs_host_network(self, target: Target) -> bool:
+        words = target.dockerfile.read_text(encoding="utf-8").replace("'", " ").split()
+        bridgeless = self.is_the_engine and self._engine is not None and not self._engine.has_bridge
+        return bridgeless or network.any_on_loopback([*network.settings().values(), *words])
+
+    def _definition(self, target: Target) -> dict[str, Any]:
+        # The classic image store keeps neither compressed layers nor attestations.
+        modern = not self.is_the_engine or bool(self._engine and self._engine.has_containerd_store)
+        output = "type=registry" if target.push else "type=image" if self.is_the_engine else "type=docker"
+        if modern and output != "type=docker":
+            output += ",oci-mediatypes=true,compression=zstd"
+        secrets = ["id=network,env=CUDAMATRIX_NETWORK_SECRET"]
+        secrets += [f"id=ca-bundle,src={bundle}"] if (bundle := network.ca_bundle()) else []
+        cache = [f"type=registry,ref={target.registry_cache}"] if target.registry_cache and modern else []
+        return {
+            "context": ".",
+            "dockerfile": str(target.dockerfile.relative_to(target.context)),
+            "platforms": [target.platform],
+            "tags": [target.tag],
+            "labels": target.labels,
+            "contexts": target.contexts,
+            "secret": secrets,
+            "output": [output],
+            "attest": ["type=provenance," + ("mode=max" if modern and target.push else "disabled=true")],
+            "cache-from": cache,
+            "cache-to": [f"{ref},compression=zstd,ignore-error=true" for ref in cache],
+        }

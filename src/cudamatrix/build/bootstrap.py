@@ -1,0 +1,78 @@
+"""A Debian base made from its packages, for hosts that reach no container registry."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+from cudamatrix import debian
+from cudamatrix.compat import Platform
+from cudamatrix.console import say
+from cudamatrix.files import cache_dir, exclusive, sha256_of
+from cudamatrix.processes import output_of
+from cudamatrix.registry.client import OCI_INDEX, OCI_MANIFEST, Descriptor, Manifest
+from cudamatrix.registry.reference import DOCKER_HUB, Reference
+
+_SUITES = {"12": "bookworm", "13": "trixie", "14": "forky"}
+# What the slim images leave out, and what belongs to this host.
+_TRIM = """cd "$1" && find usr/share/doc usr/share/info usr/share/locale usr/share/man -type f ! -name copyright -delete &&
+rm -f etc/hostname etc/resolv.conf var/lib/apt/lists/*_*"""
+
+
+def debian_suite(base: Reference) -> str | None:
+    release = (base.tag or "").removesuffix("-slim")
+    suite = _SUITES.get(release, release)
+    is_debian = (base.registry, base.api_path) == (DOCKER_HUB, "library/debian")
+    return suite if is_debian and suite in _SUITES.values() else None
+
+
+def bootstrapped_context(suite: str, platform: Platform) -> str:
+    """A named build context that stands in for the base, so that no Dockerfile changes."""
+    layout = cache_dir("bases") / f"{suite}-{platform.cpu}"
+    with exclusive(layout):
+        if not layout.exists():
+            say(f"Bootstrapping Debian {suite} from its packages")
+            draft = layout.with_suffix(".partial")
+            shutil.rmtree(draft, ignore_errors=True)
+            (draft / "blobs" / "sha256").mkdir(parents=True)
+            _make_root(suite, platform, draft / "root.tar")
+            _wrap_as_image(draft, platform)
+            draft.rename(layout)
+    return f"oci-layout://{layout}@{json.loads((layout / 'index.json').read_bytes())['manifests'][0]['digest']}"
+
+
+def _make_root(suite: str, platform: Platform, archive: Path) -> None:
+    programs = archive.with_name("programs")
+    debian.unpack(["mmdebstrap", "debian-archive-keyring"], programs)
+    options = ['--aptopt=Acquire::Languages "none"', f"--customize-hook={_TRIM}"]
+    if mirror := debian.mirror():
+        # The host's mirror serves the bootstrap, and the image keeps Debian's own sources.
+        rewrite = shlex.quote(f"/-security/d; s#http[^ ]+#{mirror}#")
+        options += [f'--setup-hook=sed -E --in-place=.own {rewrite} "$1/etc/apt/sources.list"']
+        options += ['--customize-hook=mv "$1/etc/apt/sources.list.own" "$1/etc/apt/sources.list"']
+    keyring = programs / debian.KEYRING
+    command = ["perl", programs / "usr/bin/mmdebstrap", "--variant=minbase", f"--architectures={platform.cpu}"]
+    keys = [] if Path("/", debian.KEYRING).exists() else [f"--keyring={keyring}"]
+    output_of([*command, *keys, *options, suite, archive], purpose=f"bootstrap Debian {suite}")
+    shutil.rmtree(programs)
+
+
+def _wrap_as_image(layout: Path, platform: Platform) -> None:
+    def add(file: Path, media_type: str) -> Descriptor:
+        size, digest = file.stat().st_size, sha256_of(file)
+        file.rename(layout / "blobs" / "sha256" / digest)
+        return {"mediaType": media_type, "digest": f"sha256:{digest}", "size": size}
+
+    layer = add(layout / "root.tar", "application/vnd.oci.image.layer.v1.tar")
+    config = {
+        "architecture": platform.cpu,
+        "os": "linux",
+        "config": {"Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]},
+        "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
+        "history": [{"created_by": "mmdebstrap --variant=minbase"}],
+    }
+    (layout / "config").write_text(json.dumps(config))
+    image = Manifest.of(OCI_MANIFEST, config=add(layout / "config", "application/vnd.oci.image.config.v1+json"), layers=[layer])
+    (layout / "manifest").write_bytes(image.raw)
+    (layout / "index.json").write_bytes(Manifest.of(OCI_INDEX, manifests=[add(layout / "manifest", OCI_MANIFEST)]).raw)
+    (layout / "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')

@@ -1,0 +1,180 @@
+"""Builds one image after another, so that a failure loses no other and the disk holds one build's scraps at a time."""
+
+import os
+import shutil
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cudamatrix.audit import gate, images, sources
+from cudamatrix.audit.contents import Contents
+from cudamatrix.audit.result import Audit
+from cudamatrix.build import candidates
+from cudamatrix.build.bake import Builder, Target
+from cudamatrix.build.bases import Bases
+from cudamatrix.build.bootstrap import bootstrapped_context
+from cudamatrix.build.inputs import input_hash
+from cudamatrix.compat import Host, Platform
+from cudamatrix.console import say, size_text
+from cudamatrix.engine import Engine, connect
+from cudamatrix.engine.connection import labels_of
+from cudamatrix.errors import CudamatrixError, GateFailed, HostUnable
+from cudamatrix.labels import BASE_ORIGIN_LABEL, INPUTS_LABEL
+from cudamatrix.lock import Lock, needs_of
+from cudamatrix.plan import Image, Plan
+from cudamatrix.records import AuditRecord, Records
+from cudamatrix.registry.client import Repository
+from cudamatrix.registry.reference import Reference
+from cudamatrix.render import dockerfile_path
+
+# Each download is on disk as its stage, its layer, that layer compressed, and the unpacked image.
+_DISK_PER_DOWNLOADED_BYTE = 6.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    push_to: Reference | None = None
+    builder: str | None = None
+    bootstrap: bool = False
+    force: bool = False
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    name: str
+    tag: str
+    status: str = "failed"
+    digest: str | None = None
+    size: int = 0
+    seconds: float = 0
+    serves: tuple[str, ...] = ()
+    error: CudamatrixError | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"seconds": round(self.seconds, 1), "error": str(self.error) if self.error else None}
+
+
+def wants_bootstrap(flag: bool) -> bool:
+    return flag or os.environ.get("CUDAMATRIX_BOOTSTRAP_BASE", "").lower() not in ("", "0", "false", "no")
+
+
+def build_all(plan: Plan, lock: Lock, options: Options, records: Records) -> list[Outcome]:
+    needs_engine = any(not image.row.image for image in plan.images) and not (options.builder and options.push_to)
+    run = _Run(plan, lock, options, records, connect() if needs_engine else None)
+    return [run.build(image) for image in plan.images]
+
+
+@dataclass
+class _Run:
+    plan: Plan
+    lock: Lock
+    options: Options
+    records: Records
+    engine: Engine | None
+
+    @cached_property
+    def bases(self) -> Bases:
+        return Bases(self.lock, self.engine, bootstrap=wants_bootstrap(self.options.bootstrap))
+
+    @cached_property
+    def builder(self) -> Builder:
+        return Builder(self.engine, self.options.builder)
+
+    def build(self, image: Image) -> Outcome:
+        say(f"{image.name}")
+        outcome, start = Outcome(name=image.name, tag=image.tag), time.monotonic()
+        try:
+            if self.options.push_to:
+                contents, status = self._push(image, self.options.push_to, outcome)
+            elif image.row.image:
+                contents, status = sources.read_image(image.tag, image.platform), "audited"
+            else:
+                contents, status = self._load(image)
+            self._gate(image, gate.record_of(Audit(contents)), outcome)
+            outcome.status = status
+        except CudamatrixError as error:
+            from cudamatrix.diagnose.explain import advice_for
+
+            outcome.error = error
+            say(f"error: {error}{advice_for(str(error))}")
+        outcome.seconds = time.monotonic() - start
+        return outcome
+
+    def _load(self, image: Image) -> tuple[Contents, str]:
+        assert self.engine
+        inputs = input_hash(image, self.plan.matrix, self.bases)
+        inspected = self.engine.image(image.tag)
+        current = bool(inspected and labels_of(inspected).get(INPUTS_LABEL) == inputs and not self.options.force)
+        if not current:
+            self._bake(image, image.tag, is_update=bool(inspected))
+            inspected = self.engine.image(image.tag)
+            say("  auditing")
+        if inspected is None:
+            raise HostUnable(f"the builder did not leave {image.tag} in the engine at {self.engine.url}")
+        return images.from_engine(self.engine, inspected, image.platform), "unchanged" if current else "built"
+
+    def _push(self, image: Image, destination: Reference, outcome: Outcome) -> tuple[Contents, str]:
+        repository, tag = Repository(destination), candidates.candidate_tag(image, self.plan.matrix, self.bases)
+        outcome.tag = str(destination.tagged(tag))
+        current = repository.manifest(tag) is not None and not self.options.force
+        if not current and image.row.image:
+            candidates.adopt(image, image.row.image, repository, tag)
+        elif not current:
+            self._bake(image, outcome.tag, is_update=bool(self.engine and self.engine.image(image.tag)))
+        return images.from_registry(destination.tagged(tag), image.platform), "unchanged" if current else "pushed"
+
+    def _bake(self, image: Image, tag: str, *, is_update: bool) -> None:
+        if self.engine and self.builder.is_the_engine:
+            self._refuse_other_cpu(image, self.engine)
+            self._refuse_full_disk(image, self.engine, is_update)
+        contexts = {}
+        for base in (image.row.base, image.build_base):
+            source = self.bases.source(base)
+            context = bootstrapped_context(source.identity, image.platform) if source.origin == "bootstrapped" else source.context
+            if context:
+                # Named as the FROM line has it, but for the parts that Docker leaves out.
+                digest = self.lock.base_digest(base)
+                name = f"{base}@{digest}" if digest and not base.digest else str(base)
+                contexts[name.removeprefix("docker.io/").removeprefix("library/").removesuffix(":latest")] = context
+        push_to = self.options.push_to
+        target = Target(
+            name=image.name,
+            context=self.plan.matrix.folder,
+            dockerfile=dockerfile_path(image, self.plan.matrix),
+            platform=image.platform,
+            tag=tag,
+            push=push_to is not None,
+            labels={
+                INPUTS_LABEL: input_hash(image, self.plan.matrix, self.bases),
+                BASE_ORIGIN_LABEL: self.bases.source(image.row.base).origin,
+            },
+            contexts=contexts,
+            registry_cache=str(push_to.tagged(f"cache-{image.name}")) if push_to else None,
+        )
+        self.builder.bake(target)
+
+    def _refuse_other_cpu(self, image: Image, engine: Engine) -> None:
+        emulated = Path(f"/proc/sys/fs/binfmt_misc/qemu-{image.platform.machine}").exists()
+        if engine.private and Platform.of_host() is not image.platform and not emulated:
+            raise HostUnable(f"this engine cannot run {image.platform}; build on such a host, or name a --builder")
+
+    def _refuse_full_disk(self, image: Image, engine: Engine, is_update: bool) -> None:
+        root = Path(engine.info.get("DockerRootDir", ""))
+        if not (engine.url.startswith("unix:") and os.path.isdir(root)):  # noqa: PTH112  (it may be unreadable)
+            return
+        pins = {pin for env in needs_of(image).environments for pin in self.lock.environments[env.key]}
+        needed = sum(pin.size for pin in pins) * (0.5 if is_update else _DISK_PER_DOWNLOADED_BYTE)
+        if (free := shutil.disk_usage(root).free) < needed:
+            raise HostUnable(
+                f"this image needs about {size_text(needed)} in {root}, and {size_text(free)} is free; "
+                "`cudamatrix disk` shows what can go"
+            )
+
+    def _gate(self, image: Image, record: AuditRecord, outcome: Outcome) -> None:
+        self.records.save(record)
+        outcome.digest, outcome.size = record.digest, record.size
+        outcome.serves = tuple(gpu.sm for gpu in image.coverage() if record.runs_on(Host(gpu=gpu)))
+        if findings := gate.objections(record, image):
+            raise GateFailed(gate.explain_objections(image.name, findings))

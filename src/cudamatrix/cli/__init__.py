@@ -1,0 +1,1 @@
+"""The tasks. Each imports what it needs only when it runs, which keeps `check` and `plan` quick."""

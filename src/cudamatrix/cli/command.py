@@ -1,0 +1,96 @@
+"""Turns a plain function into an invoke task, and is the one place where errors are printed."""
+
+import errno
+import inspect
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from invoke.exceptions import Exit
+from invoke.tasks import Task
+
+from cudamatrix.compat.versions import InvalidValue
+from cudamatrix.console import say
+from cudamatrix.errors import BadInput, CudamatrixError, HostUnable
+
+if TYPE_CHECKING:
+    from cudamatrix.plan import Plan
+
+FILTER_HELP = {
+    "cuda": "Only this CUDA, such as 12.8. In every filter, a comma separates alternatives.",
+    "cudnn": "Only this cuDNN, such as 9.10.",
+    "torch": "Only this torch, such as 2.10.0, or none.",
+    "python": "Only this Python, such as 3.12.",
+    "flavor": "Only runtime or devel.",
+    "platform": "Only linux/amd64 or linux/arm64.",
+    "name": "Only the row or image of this name.",
+}
+_SELECTION_HELP = {"matrix": "The matrix file (default: matrix.yaml).", **FILTER_HELP}
+_COMMON_HELP = {"json": "Print one JSON value.", "evidence": "The folder of records (default: evidence/ by the matrix)."}
+
+
+class Selection:
+    """A task with a parameter `selection` gets --matrix and the filters, and receives them as this."""
+
+    def __init__(self, matrix: str | None, filters: dict[str, str | None]) -> None:
+        self.path = Path(matrix or "matrix.yaml")
+        self.named = bool(matrix)
+        self.filters = filters
+
+    def plan(self) -> "Plan":
+        from cudamatrix.plan import make_plan, parse_filter
+
+        wanted = parse_filter(self.filters)
+        return make_plan(self.path).only(wanted)
+
+
+def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[..., None]]"]:
+    """The keywords are the help texts of the function's parameters. A default of `()` makes a flag repeatable."""
+
+    def decorate(body: Callable[..., None]) -> "Task[Callable[..., None]]":
+        own = dict(inspect.signature(body).parameters)
+        selects = own.pop("selection", None) is not None
+        repeatable = [name for name, parameter in own.items() if parameter.default == ()]
+        # No number is ever a default: invoke would cast by it, and turn 12.10 into 12.1.
+        defaults = {name: None if name in repeatable else parameter.default for name, parameter in own.items()}
+        defaults |= dict.fromkeys(_SELECTION_HELP if selects else ())
+
+        def run(_context: object, /, **given: Any) -> None:
+            if selects:
+                filters = {name: given.pop(name, None) for name in FILTER_HELP}
+                given["selection"] = Selection(given.pop("matrix", None), filters)
+            _run_politely(lambda: body(**given))
+
+        keyword = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        parameters = [inspect.Parameter(name, keyword, default=default) for name, default in defaults.items()]
+        run.__signature__ = inspect.Signature([inspect.Parameter("_context", keyword), *parameters])  # type: ignore[attr-defined]
+        run.__name__, run.__doc__, run.__module__ = body.__name__, body.__doc__, body.__module__
+        texts = {name: (_COMMON_HELP | _SELECTION_HELP | helps)[name] for name in defaults}
+        return Task(run, help=texts, iterable=repeatable, auto_shortflags=False)
+
+    return decorate
+
+
+def _run_politely(work: Callable[[], None]) -> None:
+    # A cancelled CI job should clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return work()
+    except CudamatrixError as error:
+        message, code = str(error), error.exit_code
+    except InvalidValue as error:
+        message, code = str(error), BadInput.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise Exit(code=128 + signal.SIGPIPE) from None
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        message = f"{error.filename or 'this host'}: {error.strerror or error}"
+        message, code = message + "; `cudamatrix disk` shows what we hold" * full, HostUnable.exit_code
+    except KeyboardInterrupt:
+        message, code = "interrupted; run it again to carry on", 128 + signal.SIGINT
+    say(f"error: {message}")
+    raise Exit(code=code)

@@ -1,0 +1,30 @@
+"""The same tasks for `invoke` and for the `cudamatrix` command."""
+
+from invoke.collection import Collection
+from invoke.exceptions import Exit, ParseError
+from invoke.program import Program
+
+from cudamatrix import __version__
+from cudamatrix.cli import evidence, images
+from cudamatrix.console import say
+from cudamatrix.errors import BadInput
+
+
+def namespace() -> Collection:
+    from invoke.tasks import Task
+
+    modules = (images, evidence)
+    return Collection(*(task for module in modules for task in vars(module).values() if isinstance(task, Task)))
+
+
+class Cudamatrix(Program):
+    def parse_tasks(self) -> None:
+        try:
+            super().parse_tasks()
+        except ParseError as error:
+            say(f"error: {error} `cudamatrix --help` lists the tasks, and `cudamatrix TASK --help` their flags.")
+            raise Exit(code=BadInput.exit_code) from None
+
+
+def main() -> None:
+    Cudamatrix(name="cudamatrix", binary="cudamatrix", version=__version__, namespace=namespace()).run()

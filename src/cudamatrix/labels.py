@@ -1,0 +1,8 @@
+"""The image labels that one stage writes and another reads."""
+
+NAME_LABEL = "cudamatrix.name"
+SERVES_LABEL = "cudamatrix.serves"
+MIN_DRIVER_LABEL = "cudamatrix.min-driver"
+INPUTS_LABEL = "cudamatrix.inputs"
+BASE_ORIGIN_LABEL = "cudamatrix.base-origin"
+STAND_IN_LABEL = "cudamatrix.stand-in"

@@ -1,0 +1,105 @@
+"""The sets of packages that an image is made from. Images that ask for the same set share its pins."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from cudamatrix.compat import CudaVersion, Platform
+from cudamatrix.files import sha256_of
+from cudamatrix.matrix import Extension
+from cudamatrix.plan import Image
+
+_MATH_LIBRARIES = "cublas,cudart,cufft,curand,cusolver,cusparse,nvrtc"
+_FIRST_TORCH_FOR_NUMPY_2 = (2, 3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    kind: Literal["conda", "wheels", "sdist"]
+    label: str
+    platform: Platform
+    specs: tuple[str, ...]
+    python: str = "3.12"
+    glibc: str = "2.28"
+    index: str | None = None
+    overrides: tuple[str, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        """Its name in the lock, which changes with anything that could change its pins."""
+        request = "\n".join([self.kind, self.python, self.glibc, self.index or "", *self.specs, "", *self.overrides])
+        return f"{self.label}-{self.platform.cpu}-{sha256_of(request)[:8]}"
+
+    @property
+    def uv_platform(self) -> str:
+        return f"{self.platform.machine}-manylinux_{self.glibc.replace('.', '_')}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtensionNeeds:
+    extension: Extension
+    build: Environment
+    sdist: Environment | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    tools: Environment
+    python: Environment
+    wheels: Environment
+    probe: Environment
+    compiler: Environment | None
+    extensions: tuple[ExtensionNeeds, ...]
+
+    @property
+    def environments(self) -> list[Environment]:
+        for_extensions = [env for needs in self.extensions for env in (needs.build, needs.sdist)]
+        return [env for env in (self.tools, self.python, self.wheels, self.probe, self.compiler, *for_extensions) if env]
+
+
+def probe_specs(cuda: CudaVersion, platform: Platform) -> tuple[str, ...]:
+    """The old sysroot lets the probe run in images as old as CentOS 7."""
+    return ("cuda-nvcc", f"cuda-version={cuda}", "cuda-cudart-static", f"sysroot_{platform.conda_subdir}=2.17", "gxx", "make")
+
+
+def needs_of(image: Image) -> Needs:
+    cuda, platform, row = image.stack.cuda, image.platform, image.row
+
+    def conda(label: str, *specs: str) -> Environment:
+        return Environment(kind="conda", label=label, platform=platform, specs=specs)
+
+    def pypi(kind: Literal["wheels", "sdist"], label: str, *specs: str, overrides: tuple[str, ...] = ()) -> Environment:
+        return Environment(
+            kind=kind, label=label, platform=platform, specs=specs, python=image.python, glibc=row.glibc,
+            index=row.index, overrides=overrides,
+        )  # fmt: skip
+
+    cudnn = image.stack.cudnn
+    cudnn_spec = (f"nvidia-cudnn-cu{cuda.major}=={cudnn}{'.*' * (len(cudnn.parts) < 4)}",) if cudnn else ()
+    if torch := image.stack.torch:
+        numpy = "numpy" if torch.version.parts >= _FIRST_TORCH_FOR_NUMPY_2 else "numpy<2"
+        # PyPI has no local versions, so +cu126 can only ever come from the row's index.
+        exact = f"torch=={torch.version}" + ("" if torch.on_pypi else f"+{cuda.variant}")
+        label, specs = f"torch{torch.version}-{cuda.variant}", [exact, numpy]
+    else:
+        libraries = _MATH_LIBRARIES + ",nvjitlink" * (cuda.major > 11)
+        label, specs = cuda.variant, [f"cuda-toolkit[{libraries}]=={cuda}.*", *cudnn_spec]
+    overrides = cudnn_spec if row.cudnn_override else ()
+    compiler_specs = ("cuda-nvcc", f"cuda-version={cuda}", "cuda-cuobjdump", "cuda-profiler-api", "gcc", "gxx", "binutils")
+    return Needs(
+        tools=Environment(kind="wheels", label="tools", platform=platform, specs=("py-rattler>=0.30,<0.31", "uv>=0.13")),
+        python=conda(f"python{image.python}", f"python={image.python}"),
+        wheels=pypi("wheels", f"{label}-py{image.python}", *specs, "pip", *row.pip, overrides=overrides),
+        probe=conda(f"probe{cuda}", *probe_specs(cuda, platform)),
+        compiler=conda(f"compiler{cuda}", *compiler_specs, "make", "ninja", f"sysroot_{platform.conda_subdir}=2.28")
+        if image.needs_compiler
+        else None,
+        extensions=tuple(
+            ExtensionNeeds(
+                extension=extension,
+                build=pypi("wheels", f"build-{extension.name}", "setuptools", "wheel", *extension.requires),
+                sdist=pypi("sdist", f"source-{extension.name}", extension.sdist) if extension.sdist else None,
+            )
+            for extension in row.extensions
+        ),
+    )

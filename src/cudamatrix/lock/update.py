@@ -1,0 +1,167 @@
+"""Brings a lock in line with its matrix, moving only what has to move."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from cudamatrix.console import say, suggestion
+from cudamatrix.errors import BadInput, CudamatrixError, GateFailed, HostUnable
+from cudamatrix.files import exclusive
+from cudamatrix.lock.file import Base, Lock, LockedImage, Pin, normal_name, read_lock, write_lock
+from cudamatrix.lock.needs import Environment, needs_of
+from cudamatrix.plan import Image, Plan
+from cudamatrix.plan.facts import Facts
+from cudamatrix.plan.notes import missing_index
+from cudamatrix.registry.reference import Reference
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upgrade:
+    """What may move. By default nothing that is already locked does."""
+
+    everything: bool = False
+    packages: Collection[str] = ()
+    unpinned_bases: bool = False
+    operating_system: bool = False
+
+    def frees(self, name: str) -> bool:
+        return self.everything or normal_name(name) in map(normal_name, self.packages)
+
+
+def built_images(images: Sequence[Image]) -> list[Image]:
+    return [image for image in images if not image.row.image]
+
+
+def require_lock(plan: Plan) -> Lock:
+    lock = read_lock(plan.matrix.lock_path)
+    for image in built_images(plan.images):
+        if image.name not in lock.images or any(e.key not in lock.environments for e in needs_of(image).environments):
+            raise GateFailed(f"{plan.matrix.lock_path} does not cover {image.name}; run `cudamatrix lock`")
+    return lock
+
+
+def update_lock(plan: Plan, upgrade: Upgrade) -> tuple[Lock, Lock]:
+    """Returns the lock before and after. It is written whole or not at all."""
+    path = plan.matrix.lock_path
+    with exclusive(path.absolute()):
+        old = read_lock(path)
+        _refuse_unknown(upgrade, old)
+        everyone, chosen = built_images(plan.all_images), built_images(plan.images)
+        in_use = {env.key for image in everyone for env in needs_of(image).environments}
+        in_use |= {str(base) for image in everyone for base in (image.row.base, image.build_base)}
+        environments = {key: pins for key, pins in old.environments.items() if key in in_use}
+        for environment, image in {env: image for image in chosen for env in needs_of(image).environments}.items():
+            pins = environments.get(environment.key)
+            if pins is None or any(upgrade.frees(pin.name) for pin in pins):
+                environments[environment.key] = _resolve(environment, image, plan, old, upgrade)
+        bases = {name: base for name, base in old.bases.items() if name in in_use}
+        for base in {base for image in chosen for base in (image.row.base, image.build_base)}:
+            pinned = old.base_digest(base)
+            if str(base) not in bases or upgrade.frees(str(base)) or (upgrade.unpinned_bases and not pinned):
+                bases[str(base)] = Base(digest=_base_digest(base) or pinned)
+        images = {
+            image.name: _entry(image, old, upgrade) if image in chosen else old.images[image.name]
+            for image in everyone
+            if image in chosen or image.name in old.images
+        }
+        new = Lock(bases=bases, images=images, environments=environments)
+        if new != old:
+            write_lock(path, new)
+        return old, new
+
+
+def _refuse_unknown(upgrade: Upgrade, lock: Lock) -> None:
+    known = {pin.name for pins in lock.environments.values() for pin in pins} | set(lock.bases)
+    for name in upgrade.packages:
+        if normal_name(name) not in map(normal_name, known):
+            raise BadInput(f"the lock has no package {name!r}; {suggestion(name, sorted(known))[:200]}")
+
+
+def _entry(image: Image, old: Lock, upgrade: Upgrade) -> LockedImage:
+    refreshed = old.images[image.name].os_refreshed if image.name in old.images else None
+    if upgrade.operating_system:
+        refreshed = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return LockedImage(**dict(Facts.of(image)), apt=image.row.apt, os_refreshed=refreshed)
+
+
+def _base_digest(base: Reference) -> str | None:
+    from cudamatrix.registry.client import Repository
+
+    try:
+        manifest = None if base.digest else Repository(base).manifest(base.version)
+    except HostUnable as error:
+        say(f"The base {base} is not pinned anew: {error}")
+        return None
+    if manifest is None and not base.digest:
+        say(f"The base {base} is not pinned: its registry has no such image")
+    return manifest.digest if manifest else base.digest
+
+
+def _resolve(environment: Environment, image: Image, plan: Plan, old: Lock, upgrade: Upgrade) -> tuple[Pin, ...]:
+    from cudamatrix.lock.wheels import resolve_wheels
+
+    say(f"Resolving {environment.key}")
+    torch = image.stack.torch
+    if torch and not torch.on_pypi and not image.row.index:
+        raise BadInput(f"{image.place}: {missing_index(image)}")
+    kept = [pin for pin in _earlier_pins(environment, old) if not upgrade.frees(pin.name)]
+    try:
+        if environment.kind == "conda":
+            pins = _resolve_conda(environment, kept)
+        else:
+            pins = resolve_wheels(environment, plan.matrix.folder, kept)
+    except CudamatrixError as error:
+        raise type(error)(f"{image.place}: {error}") from None
+    _refuse_surprises(pins, kept if environment.index or environment.key in old.environments else [])
+    if environment == needs_of(image).wheels:
+        _refuse_other_cuda(pins, image)
+    return pins
+
+
+def _earlier_pins(environment: Environment, old: Lock) -> list[Pin]:
+    """Its own pins, or else those of the most similar set, so that unchanged packages keep their layers."""
+    import difflib
+
+    family = re.sub(r"[\d.]+", "", environment.label)
+    alike = [key for key in old.environments if re.sub(r"[\d.]+", "", key).startswith(family)]
+    alike = [key for key in alike if f"-{environment.platform.cpu}-" in key]
+    closest = difflib.get_close_matches(environment.key, alike, n=1, cutoff=0)
+    return list(old.environments[closest[0]]) if closest else []
+
+
+def _resolve_conda(environment: Environment, kept: list[Pin]) -> tuple[Pin, ...]:
+    from cudamatrix.conda import solve
+
+    builds = [re.sub(r"\.(conda|tar\.bz2)$", "", pin.file).rpartition("-")[2] for pin in kept]
+    held = [f"{pin.name} =={pin.version} {build}" for pin, build in zip(kept, builds, strict=True)]
+    try:
+        records = solve(environment.specs, environment.platform, held)
+    except BadInput:
+        records = solve(environment.specs, environment.platform)
+    pins = (Pin(file=f"{r.subdir}/{r.file_name}", sha256=(r.sha256 or b"").hex(), size=r.size or 0) for r in records)
+    return tuple(sorted(pins, key=lambda pin: pin.name))
+
+
+def _refuse_surprises(pins: Sequence[Pin], kept: Sequence[Pin]) -> None:
+    before = {pin.name: pin for pin in kept}
+    for pin in pins:
+        old, accept = before.get(pin.name, pin), f"if that is intended, run `lock --upgrade-package {pin.name}`"
+        if (old.origin, pin.origin) == ("index", "public"):
+            raise GateFailed(f"{pin.name} came from the row's index, and would now come from PyPI; {accept}")
+        if (old.file, old.origin) == (pin.file, pin.origin) and old.sha256 != pin.sha256:
+            raise GateFailed(f"{pin.file} no longer has the hash that the lock holds; {accept}")
+
+
+def _refuse_other_cuda(pins: Sequence[Pin], image: Image) -> None:
+    """A torch past our tables is taken on trust until here, where its dependencies tell its CUDA."""
+    runtime = next((pin.version for pin in pins if pin.name.startswith("nvidia-cuda-runtime")), None)
+    if runtime and not runtime.startswith(f"{image.stack.cuda}."):
+        raise BadInput(f"{image.place}: these packages bring the CUDA {runtime} runtime, and the row says {image.stack.cuda}")
+    cudnn = next((pin.version for pin in pins if pin.name.startswith("nvidia-cudnn-cu")), None)
+    if cudnn and image.stack.cudnn and not f"{cudnn}.".startswith(f"{image.stack.cudnn.release}."):
+        raise BadInput(f"{image.place}: these packages bring cuDNN {cudnn}, and the row says {image.stack.cudnn}")
+    if torch := image.stack.torch:
+        version = next(pin.version for pin in pins if pin.name == "torch")
+        if version.partition("+")[2] not in ("", torch.cuda.variant) or not (runtime or "+" in version):
+            raise BadInput(f"{image.place}: torch resolves to {version}, which is not a CUDA {torch.cuda} build")

@@ -1,0 +1,52 @@
+"""An image as plain data, for the files and records that outlive its matrix."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from cudamatrix.compat import CudaVersion, Cudnn, Platform, Stack, TorchRequest
+from cudamatrix.compat.pytorch import find_build
+from cudamatrix.compat.targets import parse_targets, spell
+from cudamatrix.plan.image import Image
+
+
+class Record(BaseModel):
+    """Stored data. Keys that a later release adds are ignored."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Facts(Record):
+    row: str | None = None
+    cuda: str
+    cudnn: str | None = None
+    torch: str | None = None
+    python: str
+    flavor: str
+    platform: Platform
+    targets: str
+
+    @classmethod
+    def of(cls, image: Image) -> Self:
+        stack = image.stack
+        return cls(
+            row=image.row.name,
+            cuda=str(stack.cuda),
+            cudnn=str(stack.cudnn) if stack.cudnn else None,
+            torch=str(stack.torch.version) if stack.torch else None,
+            python=image.python,
+            flavor=str(image.flavor),
+            platform=image.platform,
+            targets=spell(stack.targets),
+        )
+
+    @property
+    def stack(self) -> Stack:
+        cuda = CudaVersion.parse(self.cuda)
+        return Stack(
+            cuda=cuda,
+            platform=self.platform,
+            targets=parse_targets(self.targets),
+            torch=find_build(TorchRequest.parse(self.torch).version, cuda, self.platform) if self.torch else None,
+            cudnn=Cudnn.parse(self.cudnn) if self.cudnn else None,
+        )

@@ -1,0 +1,55 @@
+"""The plan, for people and for programs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cudamatrix.compat import Driver, Host, Verdict
+from cudamatrix.plan.notes import Advisor
+from cudamatrix.plan.planner import Plan
+
+_HEADINGS = {
+    Verdict.NATIVE: "native",
+    Verdict.JIT: "by JIT",
+    Verdict.UNKNOWN: "unknown",
+    Verdict.PARTIAL: "in part",
+    Verdict.FAILS: "not at all",
+}
+
+
+def as_json(plan: Plan, driver: Driver | None) -> dict[str, Any]:
+    advisor = Advisor(plan.all_images)
+    images = [
+        {
+            **image.facts(),
+            "grade": "predicted",
+            "verdicts": {gpu.sm: str(found.verdict) for gpu, found in image.coverage(driver).items()},
+            "notes": advisor.notes(image, driver),
+        }
+        for image in plan.images
+    ]
+    return {"images": images, "runner_changes": list(driver_costs(plan, driver))}
+
+
+def as_lines(plan: Plan, driver: Driver | None) -> Iterator[str]:
+    advisor = Advisor(plan.all_images)
+    for image in plan.images:
+        coverage = image.coverage(driver)
+        yield image.tag
+        yield f"  {'gencode':11} {' '.join(code.partition('code=')[2] for code in image.gencode)}"
+        yield f"  {'driver':11} {f'{image.min_driver} or later' if image.min_driver else 'unknown'}"
+        for verdict, heading in _HEADINGS.items():
+            if gpus := [gpu.sm for gpu, found in coverage.items() if found.verdict is verdict]:
+                yield f"  {heading:11} {' '.join(gpus)}"
+        yield from (f"  - {note}" for note in advisor.notes(image, driver))
+        yield ""
+    yield from driver_costs(plan, driver)
+    yield f"Predicted from versions and tables{f', for driver {driver}' if driver else ''}. `build` audits; `smoke` verifies."
+
+
+def driver_costs(plan: Plan, driver: Driver | None) -> Iterator[str]:
+    for runner in plan.matrix.top.runners if driver else ():
+        for image in (image for image in plan.images if image.platform is runner.cpu):
+            before, after = image.judge(runner.host), image.judge(Host(gpu=runner.gpu.capability, driver=driver))
+            if before.verdict.broken != after.verdict.broken:
+                change = f"{runner.gpu.name} on driver {driver} (now {runner.driver})"
+                yield f"{image.name} loses {change}: {after.reason}" if after.verdict.broken else f"{image.name} gains {change}"

@@ -1,0 +1,141 @@
+"""What was found out about a digest: its audit and its smoke runs. Both formats are versioned, and kept for good."""
+
+import json
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import AwareDatetime, Field, ValidationError, field_validator
+
+from cudamatrix.audit.findings import Finding
+from cudamatrix.compat import Capability, Driver, Host, Verdict
+from cudamatrix.errors import BadInput
+from cudamatrix.files import read_text, sha256_of, write_atomically
+from cudamatrix.plan.facts import Record
+from cudamatrix.registry.reference import DIGEST
+
+if TYPE_CHECKING:
+    from cudamatrix.plan import Plan
+
+Status = Literal["passed", "failed", "skipped", "blocked"]
+_MAX_RECORD_BYTES = 4 << 20
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class ArchVerdict(Record):
+    verdict: Verdict
+    reason: str
+    min_driver: str | None = None
+
+
+class AuditRecord(Record):
+    kind: Literal["audit"] = "audit"
+    version: Literal[1] = 1
+    digest: str = Field(pattern=f"^{DIGEST}$")
+    size: int
+    base_origin: str | None = None
+    stand_in: str | None = None
+    min_driver: str | None
+    archs: dict[str, ArchVerdict]
+    findings: tuple[Finding, ...]
+
+    def runs_on(self, host: Host) -> bool:
+        found = self.archs.get(host.gpu.sm)
+        if not (found and found.verdict.runs):
+            return False
+        return not (host.driver and found.min_driver) or host.driver.at_least(Driver.parse(found.min_driver))
+
+
+class CheckResult(Record):
+    name: str
+    status: Status
+    detail: str | None = None
+    cause: str | None = None
+    error: int | None = None
+    seconds: float | None = None
+    figures: dict[str, float | None] = Field(default_factory=dict)
+
+
+class Device(Record):
+    name: str
+    capability: str
+    driver: str
+
+    @field_validator("capability")
+    @classmethod
+    def _is_capability(cls, text: str) -> str:
+        return str(Capability.parse(text))
+
+    @field_validator("driver")
+    @classmethod
+    def _is_driver(cls, text: str) -> str:
+        return str(Driver.parse(text))
+
+    @property
+    def host(self) -> Host:
+        return Host(gpu=Capability.parse(self.capability), driver=Driver.parse(self.driver))
+
+
+class Evidence(Record):
+    """One image on one GPU. `exercised` lists the image's own libraries that ran; the probe proves only the host."""
+
+    kind: Literal["smoke"] = "smoke"
+    version: Literal[1] = 1
+    name: str
+    digest: str | None = Field(pattern=f"^{DIGEST}$")
+    stand_in: str | None = None
+    gpu: Device | None
+    check_set: str
+    status: Status
+    grade: Literal["verified", "incompatible"] | None
+    predicted: Verdict | None
+    cause: str | None
+    reason: str
+    exercised: tuple[str, ...] = ()
+    checks: tuple[CheckResult, ...]
+    time: AwareDatetime = Field(default_factory=now)
+
+
+class Records:
+    """A folder of records. They are found at any depth, since CI downloads each job's into a folder of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @classmethod
+    def beside(cls, plan: "Plan", flag: str | None) -> Self:
+        return cls(Path(flag) if flag else plan.matrix.path.parent / "evidence")
+
+    def save(self, record: AuditRecord | Evidence) -> Path:
+        text = record.model_dump_json(indent=2) + "\n"
+        name = "audit" if record.kind == "audit" else f"smoke-{sha256_of(text)[:12]}"
+        path = self.folder / (record.digest or "unknown").removeprefix("sha256:")[:16] / f"{name}.json"
+        write_atomically(path, text)
+        self.__dict__.pop("_all", None)
+        return path
+
+    def audit(self, digest: str) -> AuditRecord | None:
+        return next((r for r in self._all if isinstance(r, AuditRecord) and r.digest == digest), None)
+
+    def evidence(self) -> list[Evidence]:
+        return [record for record in self._all if isinstance(record, Evidence)]
+
+    @cached_property
+    def _all(self) -> list[AuditRecord | Evidence]:
+        paths = sorted(path for pattern in ("audit*.json", "smoke*.json") for path in self.folder.rglob(pattern))
+        return [_read(path) for path in paths]
+
+
+def _read(path: Path) -> AuditRecord | Evidence:
+    text = read_text(path, limit=_MAX_RECORD_BYTES)
+    try:
+        return (AuditRecord if path.name.startswith("audit") else Evidence).model_validate_json(text)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        if error["loc"] == ("version",):
+            raise BadInput(f"{path} has version {json.dumps(error['input'])}; upgrade cudamatrix to read it") from None
+        raise BadInput(f"{path} is no record of ours: {'.'.join(map(str, error['loc']))} {error['msg']}") from None

@@ -1,0 +1,110 @@
+"""Fills the template. Every decision is made here, so that the template holds only layout."""
+
+import re
+import shlex
+import traceback
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from cudamatrix.errors import BadInput
+from cudamatrix.files import asset_root, read_text
+from cudamatrix.lock import Lock, needs_of
+from cudamatrix.lock.file import normal_name
+from cudamatrix.lock.needs import ExtensionNeeds
+from cudamatrix.matrix import Flavor, Matrix
+from cudamatrix.plan import Image
+from cudamatrix.registry.reference import Reference
+from cudamatrix.render import claims
+from cudamatrix.render.layers import layer_of, layers_of
+
+TEMPLATE = "cudamatrix/Dockerfile.j2"
+SUPPORT = "images/_support"
+
+
+def marker(matrix: Matrix) -> str:
+    """The first line of every Dockerfile that we write, and of no file that we may not replace."""
+    return f"# Rendered by cudamatrix from {re.sub(r'[^A-Za-z0-9._ -]', '_', matrix.path.name)}. Do not edit."
+
+
+def is_checkout(matrix: Matrix) -> bool:
+    """Whether kernels/ and templates/ lie beside the matrix. If not, a copy goes into images/."""
+    return matrix.folder.resolve() == asset_root()
+
+
+def pinned(base: Reference, lock: Lock) -> str:
+    digest = None if base.digest else lock.base_digest(base)
+    return f"{base}@{digest}" if digest else str(base)
+
+
+def dockerfile_of(image: Image, matrix: Matrix, lock: Lock) -> str:
+    try:
+        template = _jinja(matrix.folder).get_template(image.row.template or TEMPLATE)
+        text = template.render(_variables(image, matrix, lock))
+    except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.endswith(".py")]
+        place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else image.row.template
+        raise BadInput(f"{place}: {type(error).__name__}: {error}") from None
+    return f"{marker(matrix)}\n{text.strip()}\n"
+
+
+def quoted(text: str) -> str:
+    """A value for ENV or LABEL in which nothing is expanded."""
+    return '"' + re.sub(r'(["\\$])', r"\\\1", text) + '"'
+
+
+@cache
+def _jinja(folder: Path) -> jinja2.Environment:
+    def load(name: str) -> tuple[str, str, None] | None:
+        ours = name.removeprefix("cudamatrix/")
+        path = asset_root() / "templates" / ours if ours != name else folder / name
+        return (read_text(path, limit=1 << 20), str(path), None) if path.is_file() else None
+
+    jinja = jinja2.Environment(
+        loader=jinja2.FunctionLoader(load), undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    jinja.filters |= {"quoted": quoted, "shell": lambda text: shlex.quote(str(text))}
+    return jinja
+
+
+def _variables(image: Image, matrix: Matrix, lock: Lock) -> dict[str, Any]:
+    needs, row = needs_of(image), image.row
+    wheels = lock.environments[needs.wheels.key]
+    support = "" if is_checkout(matrix) else f"{SUPPORT}/"
+    cudnn = next((pin.version for pin in wheels if pin.name.startswith("nvidia-cudnn-cu")), "")
+    return {
+        **image.facts(),
+        "devel": image.flavor is Flavor.DEVEL,
+        "base": pinned(row.base, lock),
+        "build_base": pinned(image.build_base, lock),
+        "kernels": f"{support}kernels",
+        "steps": f"{support}templates/steps",
+        "uv_platform": needs.wheels.uv_platform,
+        "tools": layer_of("tools", needs.tools, lock.environments[needs.tools.key]).requirements,
+        "python_pins": lock.environments[needs.python.key],
+        "probe_pins": lock.environments[needs.probe.key],
+        "compiler_pins": lock.environments[needs.compiler.key] if needs.compiler else (),
+        "probe_targets": claims.probe_targets(image.stack),
+        "layers": layers_of(needs.wheels, wheels),
+        "extensions": [_extension(extension, image, lock) for extension in needs.extensions],
+        "locked_cudnn": cudnn,
+        "apt": row.apt,
+        "os_refreshed": lock.images[image.name].os_refreshed,
+        "claims": claims.environment(image),
+        "env": row.env,
+        "labels": claims.labels(image),
+    }
+
+
+def _extension(needs: ExtensionNeeds, image: Image, lock: Lock) -> dict[str, Any]:
+    extension, name = needs.extension, normal_name(needs.extension.name)
+    jobs = dict.fromkeys(("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"), str(extension.jobs))
+    return {
+        **dict(extension),
+        "stage": f"extension-{name}",
+        "build_layers": layers_of(needs.build, lock.environments[needs.build.key], prefix=f"for-{name}-wheel"),
+        "sdist": layer_of("sdist", needs.sdist, lock.environments[needs.sdist.key]) if needs.sdist else None,
+        "env": claims.compile_targets(image) | jobs | extension.env,
+    }

@@ -1,0 +1,51 @@
+"""Which wheels go into which layer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cudamatrix.lock import Environment, Pin
+
+OWN_LAYER_BYTES = 8_000_000
+MAX_OWN_LAYERS = 40  # overlayfs stops at about 120
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """One build stage. It fetches from one place only, so no other index can answer for its wheels."""
+
+    stage: str
+    requirements: tuple[str, ...]
+    index: str | None = None
+    files: tuple[str, ...] = ()
+
+
+def layers_of(environment: Environment, pins: Sequence[Pin], prefix: str = "wheel") -> list[Layer]:
+    by_size = sorted(pins, key=lambda pin: (-pin.size, pin.name))
+    large = [pin for pin in by_size[:MAX_OWN_LAYERS] if pin.size >= OWN_LAYER_BYTES]
+    groups = {f"{prefix}-{pin.name}": [pin] for pin in sorted(large, key=lambda pin: pin.name)}
+    for pin in pins:
+        if pin not in large:
+            groups.setdefault(f"{prefix}s-small" + "-private" * (pin.origin == "index"), []).append(pin)
+    return [layer_of(stage.lower(), environment, group) for stage, group in groups.items()]
+
+
+def layer_of(stage: str, environment: Environment, pins: Sequence[Pin]) -> Layer:
+    sources = {pin: _source(pin, environment) for pin in pins if pin.origin in ("url", "path")}
+
+    def requirement(pin: Pin) -> str:
+        if pin.origin == "path":
+            return f"{pin.name} @ file:///source/{sources[pin]}"
+        return f"{pin.name} @ {sources[pin]}" if pin in sources else f"{pin.name}=={pin.version}"
+
+    return Layer(
+        stage=stage,
+        requirements=tuple(f"{requirement(pin)} --hash=sha256:{pin.sha256}" for pin in pins),
+        index=environment.index if pins[0].origin == "index" else None,
+        files=tuple(source for pin, source in sources.items() if pin.origin == "path"),
+    )
+
+
+def _source(pin: Pin, environment: Environment) -> str:
+    from cudamatrix.lock.wheels import file_name, is_direct
+
+    return next(spec for spec in environment.specs if is_direct(spec) and file_name(spec) == pin.file)
