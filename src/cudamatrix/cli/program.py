@@ -5,7 +5,7 @@ from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
 
 from cudamatrix import __version__
-from cudamatrix.cli import evidence, images
+from cudamatrix.cli import diagnosis, evidence, images
 from cudamatrix.console import say
 from cudamatrix.errors import BadInput
 
@@ -13,7 +13,7 @@ from cudamatrix.errors import BadInput
 def namespace() -> Collection:
     from invoke.tasks import Task
 
-    modules = (images, evidence)
+    modules = (images, evidence, diagnosis)
     return Collection(*(task for module in modules for task in vars(module).values() if isinstance(task, Task)))
 
 

@@ -1,0 +1,1 @@
+"""From a question, a host or an error to the thing to do: check, doctor and explain."""

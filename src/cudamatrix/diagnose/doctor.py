@@ -1,0 +1,118 @@
+"""One screen about this host, then what is wrong with it."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudamatrix.audit.result import Audit
+from cudamatrix.console import size_text
+from cudamatrix.diagnose.catalog import causes
+from cudamatrix.diagnose.explain import likeliest
+from cudamatrix.diagnose.host import Containers, Nvml, System, Torch, describe_os
+from cudamatrix.diagnose.readers import needs_open_module
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: str
+    detail: str
+    own_fix: str | None = None
+
+    @property
+    def fix(self) -> str:
+        return self.own_fix or causes()[self.cause].fix
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination:
+    system: System
+    nvml: Nvml
+    torch: Torch | None
+    containers: Containers
+
+    def facts(self) -> dict[str, str]:
+        system, nvml, torch, containers = self.system, self.nvml, self.torch, self.containers
+        cards = [f"{c.name} ({c.gpu.capability}{f', {c.memory_mib} MiB' if c.memory_mib else ''})" for c in nvml.cards]
+        wheels = [path.name.removesuffix(".dist-info") for path in self._wheel_files("../nvidia_cudnn*.dist-info")]
+        cudnn = [*wheels, *(str(path) for major in (9, 8) for path in system.copies_of(f"libcudnn.so.{major}"))]
+        return {
+            "system": describe_os() + ", WSL2" * system.is_wsl + ", in a container" * system.in_container,
+            "gpus": "; ".join(f"{cards.count(card)} x {card}" for card in dict.fromkeys(cards)) or "none",
+            "driver": f"{nvml.driver}, CUDA level {nvml.cuda_level}" if nvml.driver else f"none answers ({nvml.error})",
+            "kernel module": f"{system.module_version}, {system.module_flavour}" if system.module_version else "not loaded",
+            "toolkits": ", ".join(f"{version} in {home}" for home, version in system.toolkits().items()) or "none",
+            "cudnn": ", ".join(cudnn) or "none",
+            "torch": f"{torch.version}, CUDA {torch.cuda or 'none'}: {torch.targets or 'no GPU code'}" if torch else "none",
+            "docker": containers.engine or containers.problem or "none answers",
+            "buildx": containers.buildx or "none (fetched when needed)",
+            "gpu in containers": containers.gpu_path or "no way found",
+            "disk": f"{size_text(shutil.disk_usage(system.root).free)} free",
+        }
+
+    def problems(self) -> list[Problem]:
+        found = [*self._driver(), *self._devices(), *self._shadows(), *self._torch()]
+        if self.nvml.cards and self.containers.engine and not self.containers.gpu_path:
+            found.append(Problem("container-toolkit-missing", "Docker has neither the NVIDIA hook nor a CDI spec"))
+        if not found and not self.nvml.cards:
+            found.append(self._no_gpu())
+        return found
+
+    def _driver(self) -> Iterator[Problem]:
+        system = self.system
+        libraries = system.copies_of("libcuda.so.1")
+        version = re.fullmatch(r"libcuda\.so\.(\d{3}[\d.]+)", libraries[0].name) if libraries else None
+        if system.is_wsl and (linux := [path for path in libraries if "/wsl/" not in str(path)]) and not system.in_container:
+            yield Problem("wsl-driver", f"a Linux driver is installed inside WSL2: {linux[0]}")
+        elif libraries and {"stubs", "compat"} & set(libraries[0].parts):
+            fix = f"Take {libraries[0].parent} off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d, unless you rely on forward compatibility."
+            yield Problem("driver-library-mismatch", f"{libraries[0]} is loaded instead of the driver's libcuda", fix)
+        elif version and system.module_version and version[1] != system.module_version:
+            yield Problem("driver-library-mismatch", f"libcuda is {version[1]}, and the kernel module is {system.module_version}")
+        elif "mismatch" in (self.nvml.error or ""):
+            yield Problem("driver-library-mismatch", f"NVML says: {self.nvml.error}")
+        if system.module_flavour == "proprietary":
+            for gpu in filter(needs_open_module, dict.fromkeys(system.module_gpus())):
+                yield Problem("open-kernel-module-required", f"{gpu.name} is on the proprietary kernel module")
+
+    def _devices(self) -> Iterator[Problem]:
+        system, nodes = self.system, self.system.device_nodes()
+        if system.module_version and not any(node.name[-1].isdigit() for node in nodes):
+            fix = None if system.in_container else "Run `sudo nvidia-modprobe -c 0 -u`, and enable nvidia-persistenced."
+            yield Problem("no-gpu-in-container", "the kernel module is loaded, but there is no /dev/nvidia0", fix)
+        if closed := [node.name for node in nodes if not os.access(node, os.R_OK | os.W_OK)]:
+            yield Problem("device-permission", f"this user cannot open /dev/{closed[0]}")
+        if system.env.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+            yield Problem("no-gpu-in-container", "CUDA_VISIBLE_DEVICES hides every GPU", "Run `unset CUDA_VISIBLE_DEVICES`.")
+
+    def _shadows(self) -> Iterator[Problem]:
+        for own in self._wheel_files("*/lib/libcudnn.so.*"):
+            for other in self.system.on_library_path(own.name)[:1]:
+                if other.resolve() != own.resolve():
+                    fix = f"Take {other.parent} off LD_LIBRARY_PATH."
+                    yield Problem("library-version-conflict", f"{other} is loaded instead of the cuDNN that torch brought", fix)
+
+    def _torch(self) -> Iterator[Problem]:
+        if self.torch and self.nvml.cards and not self.torch.cuda:
+            yield Problem("cpu-only-torch", f"torch {self.torch.version} is built without CUDA")
+        for host in self.nvml.hosts if self.torch else ():
+            found = Audit(self.torch.contents).judge(host) if self.torch else None
+            if found and found.cause:
+                yield Problem(found.cause, found.reason)
+
+    def _no_gpu(self) -> Problem:
+        known = likeliest(f"Failed to initialize NVML: {self.nvml.error}")
+        if known and known.id != "no-gpu-in-container":
+            return Problem(known.id, f"NVML says: {self.nvml.error}")
+        if self.system.in_container:
+            return Problem("no-gpu-in-container", "this container was given no GPU")
+        if self.system.has_nvidia_hardware:
+            return Problem("no-gpu-in-container", "there is an NVIDIA device, but no driver answers", "Install driver 580 or later, and reboot.")
+        fix = "`cudamatrix build` and `cudamatrix audit` work here; run `cudamatrix smoke` on a GPU host."
+        return Problem("no-gpu-in-container", "this host has no NVIDIA GPU", fix)
+
+    def _wheel_files(self, pattern: str) -> list[Path]:
+        folder = self.torch.wheel_libraries if self.torch else None
+        return sorted(folder.glob(pattern)) if folder else []

@@ -1,0 +1,182 @@
+"""The facts about this host. Nothing here changes anything, and every part may be absent."""
+
+import contextlib
+import os
+import platform
+import re
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cudamatrix.audit.binaries import binaries_of
+from cudamatrix.audit.contents import Contents, binary_entry
+from cudamatrix.compat import Capability, Driver, Gpu, Host, InvalidValue, find_gpu
+from cudamatrix.compat.pytorch import MAIN_LIBRARY
+from cudamatrix.errors import CudamatrixError
+from cudamatrix.processes import attempt
+
+_NVIDIA_VENDOR = "0x10de"
+_FIND_PACKAGES = "import importlib.util as u; print(*(s.submodule_search_locations[0] for s in map(u.find_spec, ['torch', 'nvidia']) if s))"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    gpu: Gpu
+    name: str
+    memory_mib: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nvml:
+    cards: tuple[Card, ...] = ()
+    driver: Driver | None = None
+    cuda_level: str | None = None
+    error: str | None = None
+
+    @property
+    def hosts(self) -> list[Host]:
+        return list(dict.fromkeys(Host(gpu=card.gpu.capability, driver=self.driver) for card in self.cards))
+
+
+def ask_nvml() -> Nvml:
+    import pynvml
+
+    try:
+        pynvml.nvmlInit()
+        level = pynvml.nvmlSystemGetCudaDriverVersion()
+        cards = tuple(_card(pynvml, pynvml.nvmlDeviceGetHandleByIndex(i)) for i in range(pynvml.nvmlDeviceGetCount()))
+        driver = Driver.parse(pynvml.nvmlSystemGetDriverVersion())
+        return Nvml(cards=cards, driver=driver, cuda_level=f"{level // 1000}.{level % 1000 // 10}")
+    except (pynvml.NVMLError, InvalidValue) as error:
+        return Nvml(error=str(error))
+    finally:
+        with contextlib.suppress(pynvml.NVMLError):
+            pynvml.nvmlShutdown()
+
+
+def _card(pynvml: Any, handle: object) -> Card:
+    name, memory = pynvml.nvmlDeviceGetName(handle), None
+    with contextlib.suppress(pynvml.NVMLError):  # GPUs that share the CPU's memory do not tell
+        memory = pynvml.nvmlDeviceGetMemoryInfo(handle).total >> 20
+    capability = Capability(*pynvml.nvmlDeviceGetCudaComputeCapability(handle))
+    return Card(gpu=Gpu(name=name, capability=find_gpu(str(capability)).capability), name=name, memory_mib=memory)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Torch:
+    version: str
+    cuda: str | None
+    contents: Contents
+    wheel_libraries: Path | None
+
+    @property
+    def targets(self) -> str:
+        return " ".join(target for binary in binaries_of(self.contents) for target in binary.code_counts())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Containers:
+    engine: str | None = None
+    buildx: str | None = None
+    gpu_path: str | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class System:
+    """The files and variables that tell about the driver. `root` is / but in tests."""
+
+    root: Path = Path("/")
+    env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+
+    def text(self, path: str) -> str:
+        try:
+            return (self.root / path).read_text(errors="replace")
+        except OSError:
+            return ""
+
+    @property
+    def is_wsl(self) -> bool:
+        return "microsoft" in self.text("proc/sys/kernel/osrelease").lower()
+
+    @property
+    def in_container(self) -> bool:
+        return any((self.root / mark).exists() for mark in (".dockerenv", "run/.containerenv")) or "KUBERNETES_PORT" in self.env
+
+    @property
+    def module_version(self) -> str | None:
+        found = re.search(r"\s(\d{3}\.\d+(\.\d+)?)\s", self.text("proc/driver/nvidia/version"))
+        return found[1] if found else None
+
+    @property
+    def module_flavour(self) -> str | None:
+        return self.module_version and ("open" if "Open Kernel" in self.text("proc/driver/nvidia/version") else "proprietary")
+
+    @property
+    def has_nvidia_hardware(self) -> bool:
+        vendors = self.root.glob("sys/bus/pci/devices/*/vendor")
+        return any(self.text(str(vendor)).strip() == _NVIDIA_VENDOR for vendor in vendors)
+
+    def module_gpus(self) -> list[Gpu]:
+        """The kernel module lists a GPU even if it cannot start it."""
+        found = []
+        for file in self.root.glob("proc/driver/nvidia/gpus/*/information"):
+            with contextlib.suppress(InvalidValue):
+                found += map(find_gpu, re.findall(r"Model:\s*(.*)", self.text(str(file))))
+        return found
+
+    def device_nodes(self) -> list[Path]:
+        return sorted(node for node in self.root.glob("dev/nvidia*") if re.fullmatch(r"nvidia(\d+|ctl|-uvm)", node.name))
+
+    def on_library_path(self, name: str) -> list[Path]:
+        folders = filter(None, self.env.get("LD_LIBRARY_PATH", "").split(":"))
+        return [path for folder in folders if os.path.exists(path := self.root / folder.lstrip("/") / name)]  # noqa: PTH110
+
+    def copies_of(self, name: str) -> list[Path]:
+        """In the order that the loader tries them."""
+        cached = attempt(["/sbin/ldconfig", "-p", "-C", self.root / "etc/ld.so.cache"], timeout=10).stdout
+        listed = re.findall(rf"\s{re.escape(name)} \(.*(?:x86-64|AArch64).*=> /(.+)", cached)
+        return list(dict.fromkeys(path.resolve() for path in (*self.on_library_path(name), *(self.root / p for p in listed))))
+
+    def toolkits(self) -> dict[str, str]:
+        homes = [*self.root.glob("usr/local/cuda*"), *self.root.glob("opt/cuda*"), Path(self.env.get("CUDA_HOME", "/nowhere"))]
+        compilers = [*(home / "bin/nvcc" for home in homes), Path(shutil.which("nvcc", path=self.env.get("PATH")) or "/nowhere")]
+        versions = {nvcc: attempt([nvcc, "--version"], timeout=10).stdout for nvcc in {path.resolve() for path in compilers}}
+        return {str(nvcc.parents[1]): found[1] for nvcc, text in sorted(versions.items()) if (found := re.search(r"release ([\d.]+)", text))}
+
+
+def describe_os() -> str:
+    with contextlib.suppress(OSError):
+        return f"{platform.freedesktop_os_release()['PRETTY_NAME']}, {platform.machine()}, kernel {platform.release()}"
+    return platform.platform()
+
+
+def find_torch() -> Torch | None:
+    """From its files, since importing a broken torch is what brought the user here."""
+    for python in dict.fromkeys(filter(None, (shutil.which("python"), shutil.which("python3"), sys.executable))):
+        folders = {Path(p).name: Path(p) for p in attempt([python, "-B", "-c", _FIND_PACKAGES], timeout=20).stdout.split()}
+        if "torch" in folders and (folders["torch"] / "version.py").is_file():
+            stated = dict(re.findall(r"^(\w+)[^=\n]*= '(.*)'", (folders["torch"] / "version.py").read_text(), re.MULTILINE))
+            contents, library = Contents(), folders["torch"] / "lib" / MAIN_LIBRARY
+            with contextlib.suppress(OSError, ValueError), library.open("rb") as file:
+                contents.entries = {MAIN_LIBRARY: entry} if (entry := binary_entry(MAIN_LIBRARY, file)) else {}
+            version = stated.get("__version__", "unknown")
+            return Torch(version=version, cuda=stated.get("cuda"), contents=contents, wheel_libraries=folders.get("nvidia"))
+    return None
+
+
+def find_containers() -> Containers:
+    from cudamatrix.engine import find_engine
+    from cudamatrix.smoke.devices import gpu_path
+
+    buildx = re.search(r"v?\d+\.\d+\.\d+", attempt(["docker", "buildx", "version"], timeout=10).stdout)
+    version = buildx[0] if buildx else None
+    try:
+        engine = find_engine()
+        if engine is None:
+            return Containers(buildx=version)
+        return Containers(engine=engine.info["ServerVersion"] + " (private)" * engine.private, buildx=version, gpu_path=gpu_path(engine))
+    except CudamatrixError as error:
+        return Containers(buildx=version, problem=str(error))

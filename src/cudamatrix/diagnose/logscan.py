@@ -1,0 +1,110 @@
+"""Finds the signs in a log of any size, a block at a time.
+
+Matching is done on squeezed text: lower case, with no spaces, quotes or line breaks. Wrapping then cannot matter.
+"""
+
+import bisect
+import codecs
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import IO
+
+from ahocorasick_rs import BytesAhoCorasick
+
+from cudamatrix.diagnose.catalog import Sign, signs
+from cudamatrix.files import sniff_encoding
+
+_BLOCK, _OVERLAP = 1 << 20, 4096
+_GAP, _BEFORE, _AFTER = 160, 200, 900
+_MAX_HITS = 12
+_MAX_QUOTE = 500
+_DROPPED = bytes([*range(33), *b"\"'`\\|", *range(127, 256)])
+_LOWER = bytes(range(256)).lower()
+_ESCAPES = [
+    (b"\\r", b""), (b"\\n", b"\n"), (b"\\t", b" "), (b"\\u001b", b"\x1b"), (b"\\u001B", b"\x1b"), (b"\\x1b", b"\x1b"),
+    (b"\\033", b"\x1b"), (b"\\u003e", b">"), (b"\\u003c", b"<"), (b"\\u0027", b"'"), (b"\\u0022", b'"'), (b'\\"', b'"'),
+    (b"\\/", b"/"),
+]  # fmt: skip
+_COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+# What Docker's json-file driver, CI, Kubernetes, syslog, BuildKit, torchrun and Compose put before each line.
+_PREFIX = re.compile(
+    rb"""\n(?:",\s?"stream":[^\n]{0,80}\n)?(?:(?:\{"log":\s?"|\[?\d{4}-\d\d-\d\d[T ][\d:.,+Z-]+\]?(?: std\w+ [FP])?|\[[ \d:.]+\]"""
+    rb"""|\#\d+ [\d.]+|\[rank\d+\]:|[\w.-]{1,40} +\||[A-Z]{4,8} \d\d-\d\d [\d:]+ \[[\w.:/]+\]|\(\w+ pid=\d+\)"""
+    rb"""|[A-Z][a-z]{2} [ \d]\d [\d:]{8} \S+ \S+:|\d\d:\d\d:\d\d[\d.,]*) ?)+"""
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """`before` and `after` are squeezed; `after` begins with the match."""
+
+    sign: Sign
+    line: str
+    before: str
+    after: str
+
+
+def squeeze(text: bytes) -> bytes:
+    return text.translate(_LOWER, _DROPPED)
+
+
+@cache
+def _phrases() -> tuple[BytesAhoCorasick, list[tuple[Sign, re.Pattern[bytes]]]]:
+    """One pass finds each phrase's longest piece. Only then is the whole phrase looked for."""
+    split = [(sign, [squeeze(piece.encode()) for piece in text.split(" ... ")]) for sign in signs() for text in sign.says]
+    patterns = [(sign, re.compile((b".{0,%d}?" % _GAP).join(map(re.escape, pieces)))) for sign, pieces in split]
+    return BytesAhoCorasick([max(pieces, key=len) for _, pieces in split]), patterns
+
+
+def scan(log: IO[bytes]) -> Iterator[Hit]:
+    anchors, phrases = _phrases()
+    counts: Counter[int] = Counter()
+    for block in map(_cleaned, _blocks(log)):
+        squeezed = squeeze(block)
+        present = {index for index, _, _ in anchors.find_matches_as_indexes(squeezed, overlapping=True)}
+        matches = []
+        for index in present:
+            sign, pattern = phrases[index]
+            found = list(itertools.islice(pattern.finditer(squeezed), _MAX_HITS - counts[index]))
+            counts[index] += len(found)
+            matches += [(match.start(), match.end(), sign) for match in found]
+        if matches:
+            lines = block.split(b"\n")
+            ends = list(itertools.accumulate(len(squeeze(line)) for line in lines))
+            for start, end, sign in sorted(matches, key=lambda match: match[:2]):
+                first, last = bisect.bisect_right(ends, start), bisect.bisect_left(ends, end)
+                yield Hit(
+                    sign=sign,
+                    line=_quote(b" ".join(line.strip() for line in lines[first : last + 1]), start - (ends[first - 1] if first else 0)),
+                    before=squeezed[max(start - _BEFORE, 0) : start].decode(),
+                    after=squeezed[start : start + _AFTER].decode(),
+                )
+
+
+def _blocks(log: IO[bytes]) -> Iterator[bytes]:
+    """As UTF-8. Each block repeats the end of the one before, so that a message is whole in one of them."""
+    raw, carried = log.read(_BLOCK), b""
+    encoding = sniff_encoding(raw)
+    decoder = None if encoding == "utf-8-sig" else codecs.getincrementaldecoder(encoding)(errors="replace")
+    while raw:
+        block = carried + (decoder.decode(raw).encode() if decoder else raw)
+        yield block
+        raw, carried = log.read(_BLOCK), block[-_OVERLAP:]
+
+
+def _cleaned(block: bytes) -> bytes:
+    for escape, plain in _ESCAPES if b"\\" in block else ():
+        block = block.replace(escape, plain)
+    block = _COLOUR.sub(b"", block.replace(b"\r", b"\n") if b"\r" in block else block)
+    return _PREFIX.sub(b"\n", b"\n" + block.removeprefix(codecs.BOM_UTF8))
+
+
+def _quote(line: bytes, squeezed_offset: int) -> str:
+    if len(line) > _MAX_QUOTE:
+        at = bisect.bisect_left(range(len(line)), squeezed_offset, key=lambda end: len(squeeze(line[:end])))
+        line = line[max(at - _MAX_QUOTE // 5, 0) :][:_MAX_QUOTE]
+    return line.decode(errors="replace").replace("\0", "")
