@@ -18,6 +18,7 @@ struct Outcome {
 
 struct Device {
   int index = 0;
+  int count = 0;  // of all the GPUs in sight
   int capability = 0;  // 90 is 9.0
   int driver_cuda = 0;  // 12040 is 12.4; 0 without a driver
   std::string name;

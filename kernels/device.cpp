@@ -22,6 +22,27 @@ constexpr Feature features[] = {
 
 std::string level_text(int level) { return std::to_string(level / 1000) + "." + std::to_string(level % 1000 / 10); }
 
+// Calls NVML, which an image need not have. True if the call succeeded.
+template <typename... Arguments>
+bool nvml(const char* name, Arguments... arguments) {
+  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(library ? dlsym(library, name) : nullptr);
+  return function && function(arguments...) == 0;
+}
+
+// When CUDA does not start, NVML may still tell which GPU it failed on.
+void identify_without_cuda(Device& device) {
+  void* handle;
+  char name[96];
+  int major, minor;
+  if (nvml("nvmlInit_v2") && nvml("nvmlDeviceGetHandleByIndex_v2", device.index, &handle) &&
+      nvml("nvmlDeviceGetName", handle, name, unsigned{sizeof name}) &&
+      nvml("nvmlDeviceGetCudaComputeCapability", handle, &major, &minor) && nvml("nvmlDeviceGetCount_v2", &device.count)) {
+    device.name = name;
+    device.capability = major * 10 + minor;
+  }
+}
+
 std::string driver_version() {
   char version[80] = "";
   if (FILE* file = std::fopen("/sys/module/nvidia/version", "r")) {
@@ -29,11 +50,7 @@ std::string driver_version() {
     std::fclose(file);
     if (read) return version;
   }
-  if (void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
-    const auto init = reinterpret_cast<int (*)()>(dlsym(nvml, "nvmlInit_v2"));
-    const auto get = reinterpret_cast<int (*)(char*, unsigned)>(dlsym(nvml, "nvmlSystemGetDriverVersion"));
-    if (init && get && init() == 0) get(version, sizeof version);
-  }
+  if (nvml("nvmlInit_v2")) nvml("nvmlSystemGetDriverVersion", version, unsigned{sizeof version});
   return version;
 }
 
@@ -57,9 +74,8 @@ Outcome open_device(int index, Device& device) {
   const std::string versions = "CUDA " + level_text(CUDART_VERSION) + " on " +
                                (device.driver_cuda ? "a driver for " + level_text(device.driver_cuda) : "no driver");
   try {
-    int count;
     cudaDeviceProp properties;
-    must(cudaGetDeviceCount(&count));
+    must(cudaGetDeviceCount(&device.count));
     must(cudaGetDeviceProperties(&properties, index));
     device.name = properties.name;
     device.uuid = uuid_text(properties.uuid);
@@ -67,6 +83,7 @@ Outcome open_device(int index, Device& device) {
     must(cudaSetDevice(index));
     must(cudaMemGetInfo(&device.free_bytes, &device.total_bytes));
   } catch (const CudaFailure& failure) {
+    identify_without_cuda(device);
     return {Status::failed, versions + ": " + cudaGetErrorString(failure.error), failure.error};
   }
   const bool older = device.driver_cuda < CUDART_VERSION;
@@ -103,6 +120,7 @@ std::string device_json(const Device& device) {
       .text("driver", device.driver)
       .text("driver_cuda", device.driver_cuda ? level_text(device.driver_cuda) : "")
       .text("runtime_cuda", level_text(CUDART_VERSION))
+      .number("count", device.count)
       .number("free_mib", device.free_bytes >> 20)
       .number("total_mib", device.total_bytes >> 20)
       .raw("features", features_json(device.capability))

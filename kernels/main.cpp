@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -13,11 +11,13 @@ namespace {
 constexpr char usage[] = R"(usage: cudamatrix-probe [run] [--provoke-fault] [OPTIONS]
        cudamatrix-probe guard [--require FEATURE,...] [OPTIONS] [-- COMMAND...]
        cudamatrix-probe features CAPABILITY
+       cudamatrix-probe limit [--timeout SECONDS] -- COMMAND...
 
 run       Every check, one JSON line each. --provoke-fault adds the control that faults on purpose.
 guard     Open the GPU and run one kernel; then print the device as JSON, or become COMMAND.
           --require implies it. Features: bf16 tf32 fp8 tma wgmma fp4 tcgen05.
 features  What a GPU of a capability such as 9.0 has. Needs no GPU.
+limit     Run COMMAND, and exit 124 if it takes too long. Needs no GPU.
 
 options   --device N (default 0), --timeout SECONDS for each check (default 30)
 exit      0 passed, 1 failed, 2 bad usage, 3 the host gives no usable GPU
@@ -120,9 +120,13 @@ int main(int argc, char** argv) {
     std::puts(features_json(major * 10 + minor).c_str());
     return all_well;
   }
-  if (!mode.empty() && mode != "run" && mode != "guard") refuse("no such mode: " + mode);
+  if (!mode.empty() && mode != "run" && mode != "guard" && mode != "limit") refuse("no such mode: " + mode);
 
   const Options options = parse(argv + (mode.empty() ? 1 : 2));
+  if (mode == "limit") {
+    if (!options.command) refuse("limit needs a command");
+    return run_limited(options.timeout_seconds, options.command);
+  }
   if (mode != "guard" && options.required.empty() && !options.command) {
     const ExitCode result = run_all(options);
     Json().number("exit", result).print();  // tells a whole output from a truncated one
@@ -130,7 +134,5 @@ int main(int argc, char** argv) {
   }
   const ExitCode result = guard(options);
   if (result != all_well || !options.command) return result;
-  execvp(options.command[0], options.command);
-  std::perror(options.command[0]);
-  return 127;
+  become(options.command);
 }

@@ -5,7 +5,7 @@
 
 #include "check.h"
 
-enum ExitCode { all_well = 0, check_failed = 1, bad_usage = 2, host_unable = 3 };
+enum ExitCode { all_well = 0, check_failed = 1, bad_usage = 2, host_unable = 3, timed_out = 124, not_found = 127 };
 
 struct Options {
   int device = 0;
@@ -49,6 +49,9 @@ struct Supervised {
 };
 using Report = std::function<void(ExitCode)>;
 Supervised supervise(int timeout_seconds, const std::function<void(const Report&)>& work);
+[[noreturn]] void become(char** command);
+// The command's exit status. As a container's first process, we end all the others by leaving.
+int run_limited(int timeout_seconds, char** command);
 
 // guard.cpp
 ExitCode guard(const Options& options);

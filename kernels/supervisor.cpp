@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
 #include "probe.h"
@@ -42,4 +43,24 @@ Supervised supervise(int timeout_seconds, const std::function<void(const Report&
   if (WIFSIGNALED(status)) result.accident = std::string("killed by ") + strsignal(WTERMSIG(status));
   else if (WEXITSTATUS(status) != 0) result.accident = "left with status " + std::to_string(WEXITSTATUS(status));
   return result;
+}
+
+void become(char** command) {
+  execvp(command[0], command);
+  std::perror(command[0]);
+  _exit(not_found);
+}
+
+int run_limited(int timeout_seconds, char** command) {
+  const pid_t child = fork();
+  if (child < 0) return host_unable;
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    become(command);
+  }
+  std::signal(SIGALRM, [](int) { _exit(timed_out); });
+  alarm(timeout_seconds);
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

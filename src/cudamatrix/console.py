@@ -16,7 +16,7 @@ _COLOURS = {
 
 def printable(text: str) -> str:
     """Text from a log, a file name or a registry must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "?", text)
 
 
 def say(text: str) -> None:
@@ -46,6 +46,16 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Every cell stays text."""
+
+    def line(cells: Sequence[str]) -> str:
+        escaped = (re.sub(r"([\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable(cell)) for cell in cells)
+        return f"| {' | '.join(' '.join(cell.split()) for cell in escaped)} |\n"
+
+    return "".join([line(header), f"|{'---|' * len(header)}\n", *map(line, rows)])
 
 
 def size_text(size: float) -> str:

@@ -68,6 +68,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def append_text(path: Path, text: str) -> None:
+    """For the files that a CI system gives a step to add to."""
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
 def sha256_of(content: str | bytes | Path) -> str:
     if isinstance(content, Path):
         with content.open("rb") as file:
@@ -96,13 +102,13 @@ def exclusive(subject: object) -> Iterator[None]:
 def scratch_dir() -> Iterator[Path]:
     """A private folder in the cache. Those of killed runs are swept on the way."""
     for left in cache_dir("scratch").iterdir():
-        if not _is_running(int(left.name.partition("-")[0])):
+        if not is_running(int(left.name.partition("-")[0])):
             shutil.rmtree(left, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=cache_dir("scratch")) as folder:
         yield Path(folder)
 
 
-def _is_running(pid: int) -> bool:
+def is_running(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except OSError as error:

@@ -79,6 +79,13 @@ class Device(Record):
     def host(self) -> Host:
         return Host(gpu=Capability.parse(self.capability), driver=Driver.parse(self.driver))
 
+    def has_driver(self, listed: Driver) -> bool:
+        """`listed` may be a whole branch."""
+        return Driver.parse(self.driver).parts[: len(listed.parts)] == listed.parts
+
+    def __str__(self) -> str:
+        return f"{self.name}, driver {self.driver}"
+
 
 class Evidence(Record):
     """One image on one GPU. `exercised` lists the image's own libraries that ran; the probe proves only the host."""
@@ -107,8 +114,8 @@ class Records:
         self.folder = folder
 
     @classmethod
-    def beside(cls, plan: "Plan", flag: str | None) -> Self:
-        return cls(Path(flag) if flag else plan.matrix.path.parent / "evidence")
+    def beside(cls, plan: "Plan | None", flag: str | None) -> Self:
+        return cls(Path(flag) if flag else (plan.matrix.path.parent if plan else Path()) / "evidence")
 
     def save(self, record: AuditRecord | Evidence) -> Path:
         text = record.model_dump_json(indent=2) + "\n"

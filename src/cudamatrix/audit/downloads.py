@@ -25,10 +25,14 @@ def read_requirement(requirement: str, platform: Platform, python: str) -> Conte
         return read_wheel(wheel)
 
 
+def locate(requirement: str, platform: Platform, python: str) -> tuple[str, str | None]:
+    specs = (parse_requirement(requirement),)
+    return locate_wheel(Environment(kind="wheels", label="", platform=platform, specs=specs, python=python, glibc="2.40"))
+
+
 @contextmanager
 def downloaded(requirement: str, platform: Platform, python: str) -> Iterator[Path]:
-    specs = (parse_requirement(requirement),)
-    url, sha256 = locate_wheel(Environment(kind="wheels", label="", platform=platform, specs=specs, python=python, glibc="2.40"))
+    url, sha256 = locate(requirement, platform, python)
     say(f"Downloading {file_name(url)}")
     session = requests.Session()
     session.mount(url, HTTPAdapter(max_retries=Retry(4, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))))

@@ -37,7 +37,7 @@ def judge_binaries(binaries: Sequence[Binary], host: Host) -> Judgement:
 
 def judge_probe(binaries: Sequence[Binary], host: Host) -> Judgement | None:
     """By its main fatbin, which has the image's targets. The others are controls and special cases."""
-    kinds = [code for binary in binaries if binary.role is Role.PROBE for code, _ in binary.kinds if not _is_extra(code)]
+    kinds = [code for binary in binaries if binary.role is Role.PROBE for code, _ in binary.kinds if not is_extra(code)]
     return judge(max(kinds, key=lambda code: len(code.targets)), host).about("the probe") if kinds else None
 
 
@@ -52,7 +52,7 @@ def lowest_driver(binaries: Sequence[Binary]) -> Driver | None:
 
 
 def _judge_package(files: list[Binary], host: Host) -> Judgement:
-    general = [binary for binary in files if not all(_is_extra(code) for code, _ in binary.kinds)]
+    general = [binary for binary in files if not all(is_extra(code) for code, _ in binary.kinds)]
     if not general:
         return _any(_judge_file(binary, host, _any) for binary in files)
     variants = grouped(sorted(general, key=lambda binary: -binary.fatbins), lambda b: variant_of(b.path, b.package))
@@ -60,7 +60,7 @@ def _judge_package(files: list[Binary], host: Host) -> Judgement:
 
 
 def _judge_file(binary: Binary, host: Host, combine: Callable[[list[Judgement]], Judgement]) -> Judgement:
-    kinds = [(code, count) for code, count in binary.kinds if combine is _any or not _is_extra(code)]
+    kinds = [(code, count) for code, count in binary.kinds if combine is _any or not is_extra(code)]
     parts = [judge(code, host) for code, _ in kinds]
     found = combine(parts)
     if found.verdict is Verdict.PARTIAL:
@@ -69,7 +69,7 @@ def _judge_file(binary: Binary, host: Host, combine: Callable[[list[Judgement]],
     return found.about(f"{binary.name} in {binary.package}" if binary.package else binary.path)
 
 
-def _is_extra(code: Code) -> bool:
+def is_extra(code: Code) -> bool:
     """Code for one chip or family, which its library launches only there."""
     cubins = [target for target in code.targets if not target.ptx]
     return all(target.suffix for target in cubins or code.targets)

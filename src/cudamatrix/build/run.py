@@ -162,7 +162,7 @@ class _Run:
 
     def _refuse_full_disk(self, image: Image, engine: Engine, is_update: bool) -> None:
         root = Path(engine.info.get("DockerRootDir", ""))
-        if not (engine.url.startswith("unix:") and os.path.isdir(root)):  # noqa: PTH112  (it may be unreadable)
+        if not (engine.is_local and os.path.isdir(root)):  # noqa: PTH112  (it may be unreadable)
             return
         pins = {pin for env in needs_of(image).environments for pin in self.lock.environments[env.key]}
         needed = sum(pin.size for pin in pins) * (0.5 if is_update else _DISK_PER_DOWNLOADED_BYTE)

@@ -40,6 +40,10 @@ class Selection:
         self.named = bool(matrix)
         self.filters = filters
 
+    @property
+    def is_narrowed(self) -> bool:
+        return any(self.filters.values())
+
     def plan(self) -> "Plan":
         from cudamatrix.plan import make_plan, parse_filter
 

@@ -1,8 +1,11 @@
 """The tasks that find out whether an image works: audit and smoke."""
 
-from cudamatrix.cli.command import command
+import os
+from pathlib import Path
+
+from cudamatrix.cli.command import Selection, command
 from cudamatrix.console import say, show, show_json, show_table
-from cudamatrix.errors import GateFailed
+from cudamatrix.errors import BadInput, GateFailed, HostUnable
 
 
 @command(
@@ -43,3 +46,66 @@ def audit(
         say(f"warning: unknown: {reason}")
     if archs and (broken := [arch for arch, found in judged.items() if found.verdict.broken]):
         raise GateFailed(f"{target} does not serve {', '.join(broken)}")
+
+
+@command(
+    image="Test this image. With filters it gets that row's checks; without, those that fit what it holds.",
+    provoke_fault="Also run the control that faults on purpose. It writes an Xid line to the host's log.",
+    device="Only the GPU of this index or UUID (or CUDAMATRIX_DEVICE).",
+    probe="A probe to bring into an image that has none, instead of compiling one.",
+    gpu="The GPU that this runner is listed as. Any other blocks the run.",
+    driver="The driver that this runner is listed with. Any other blocks the run.",
+    junit="Write JUnit XML to this file.",
+    summary="Append Markdown to this file, such as $GITHUB_STEP_SUMMARY.",
+)
+def smoke(
+    selection: Selection,
+    image: str | None = None,
+    provoke_fault: bool = False,
+    device: str | None = None,
+    probe: str | None = None,
+    gpu: str | None = None,
+    driver: str | None = None,
+    junit: str | None = None,
+    summary: str | None = None,
+    evidence: str | None = None,
+    json: bool = False,
+) -> None:
+    """Run kernels and library checks in each image, on each GPU of this host, and record what ran."""
+    from cudamatrix.compat import Driver, find_gpu
+    from cudamatrix.files import append_text, write_atomically
+    from cudamatrix.lock import Lock, read_lock
+    from cudamatrix.records import Records
+    from cudamatrix.registry.reference import Reference
+    from cudamatrix.smoke import output, run
+
+    plan = selection.plan() if selection.is_narrowed or not image else None
+    if plan and image and len(plan.images) > 1:
+        raise BadInput(f"the filters match {len(plan.images)} images, and --image is one; add --name")
+    if probe and not Path(probe).is_file():
+        raise BadInput(f"--probe: {probe} is no file")
+    options = run.Options(
+        folder=plan.matrix.folder if plan else Path(),
+        lock=read_lock(plan.matrix.lock_path) if plan else Lock(),
+        provoke_fault=provoke_fault,
+        device=device or os.environ.get("CUDAMATRIX_DEVICE"),
+        probe=Path(probe) if probe else None,
+        gpu=find_gpu(gpu) if gpu else None,
+        driver=Driver.parse(driver) if driver else None,
+    )
+    records, runs = Records.beside(plan, evidence), []
+    for row in plan.images if plan else [None]:
+        for found in run.smoke(Reference.parse(image or (row.tag if row else "")), row, options):
+            records.save(found)
+            runs.append(found)
+            if not json:
+                output.show_run(found)
+    if json:
+        show_json({"runs": [found.model_dump(mode="json") for found in runs]})
+    if junit:
+        write_atomically(Path(junit), output.as_junit(runs))
+    if summary:
+        append_text(Path(summary), output.as_markdown(runs))
+    for status, error in (("failed", GateFailed), ("blocked", HostUnable)):
+        if bad := [found for found in runs if found.status == status]:
+            raise error(f"{len(bad)} of {len(runs)} runs {status}: {bad[0].reason}")

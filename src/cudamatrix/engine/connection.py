@@ -14,6 +14,7 @@ import docker.errors
 import requests
 import urllib3
 
+from cudamatrix.compat import Platform
 from cudamatrix.engine.private import PrivateEngine
 from cudamatrix.errors import HostUnable
 from cudamatrix.network import redact
@@ -32,6 +33,14 @@ class Engine:
     def info(self) -> dict[str, Any]:
         with self.talking():
             return dict(self.client.info())
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith("unix:")
+
+    @property
+    def platform(self) -> Platform:
+        return Platform.parse(self.info["Architecture"])
 
     @property
     def has_containerd_store(self) -> bool:

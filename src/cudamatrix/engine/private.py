@@ -103,6 +103,7 @@ class PrivateEngine:
             "bridge": "none",
             **dict.fromkeys(["iptables", "ip6tables", "ip-forward", "ip-masq", "userland-proxy"], False),
             "features": {"containerd-snapshotter": self.containerd_store, "cdi": True},
+            "cdi-spec-dirs": ["/etc/cdi", "/var/run/cdi", str(self.home / "cdi")],
             # Or it would share a namespace with Docker on a host that runs containerd.
             "containerd-namespace": f"cudamatrix-{self._sockets.name}",
         }

@@ -1,0 +1,1 @@
+"""Runs kernels in an image's containers, and records what ran."""

@@ -1,0 +1,55 @@
+"""Sets what happened against what was predicted."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from cudamatrix.compat import Judgement, Verdict
+from cudamatrix.records import CheckResult, Status
+
+_PTX_TOO_NEW = 222
+# Libraries name a missing target in their own ways: cuBLAS and cuDNN not at all, nvcc and Triton as a toolkit's fault.
+_ALIKE = {"arch-not-in-binary": ("toolkit-too-old-for-arch", "toolkit-dropped-arch")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conclusion:
+    status: Status
+    reason: str
+    cause: str | None = None
+    grade: Literal["verified", "incompatible"] | None = None
+
+
+def conclude(
+    checks: Sequence[CheckResult], predicted: Judgement | None, required: Collection[str], exercised: Collection[str]
+) -> Conclusion:
+    """`predicted` is None if the probe could not tell which GPU and driver it met."""
+    failed = [check for check in checks if check.status == "failed"]
+    if failed:
+        return _after_failure(failed, predicted)
+    # On an older driver, PTX that is too new is the expected limit.
+    done = {c.name for c in checks if c.status == "passed" or (c.name, c.error) == ("ptx-jit", _PTX_TOO_NEW)}
+    if missing := [name for name in required if name not in done]:
+        return Conclusion(status="failed", reason=f"required checks did not run: {', '.join(missing)}")
+    if predicted is None:
+        return Conclusion(status="blocked", reason="the probe could not tell the GPU and the driver's version")
+    if predicted.verdict is Verdict.FAILS and exercised:
+        return Conclusion(status="failed", reason=f"CONTRADICTION: every check passed, against the prediction that {predicted.reason}")
+    if predicted.verdict.broken:
+        reason = f"no check reached the part that cannot run here: {predicted.reason}"
+        return Conclusion(status="skipped", grade="incompatible", cause=predicted.cause, reason=reason)
+    if not exercised:
+        return Conclusion(status="passed", reason="the probe passed, which proves the host; none of the image's own code ran")
+    return Conclusion(status="passed", grade="verified", reason=f"exercised {', '.join(exercised)}")
+
+
+def _after_failure(failed: Sequence[CheckResult], predicted: Judgement | None) -> Conclusion:
+    first = next((check for check in failed if check.cause), failed[0])
+    reason = f"{first.name}: {first.detail}"
+    if predicted and predicted.verdict.broken and first.cause in (predicted.cause, *_ALIKE.get(predicted.cause or "", ())):
+        return Conclusion(status="skipped", grade="incompatible", cause=predicted.cause, reason=f"failed as predicted: {predicted.reason}")
+    if first.name == "driver" or (first.cause == "out-of-memory" and first.error):
+        return Conclusion(status="blocked", cause=first.cause, reason=reason)
+    if predicted and predicted.verdict is not Verdict.UNKNOWN:
+        reason += f"\nCONTRADICTION: the prediction was {predicted.verdict} ({predicted.reason})"
+    return Conclusion(status="failed", cause=first.cause, reason=reason)

@@ -1,0 +1,50 @@
+"""The probe from outside: a copy for images that lack one, and the checks that it may not skip."""
+
+import os
+from pathlib import Path
+
+from cudamatrix import conda
+from cudamatrix.compat import Capability, CudaVersion, Platform, Stack, features
+from cudamatrix.console import say
+from cudamatrix.errors import HostUnable
+from cudamatrix.files import asset_root, cache_dir, exclusive, scratch_dir, sha256_of
+from cudamatrix.lock.needs import probe_specs
+from cudamatrix.processes import output_of
+from cudamatrix.render.claims import probe_targets
+
+INSTALLED = "/usr/local/bin/cudamatrix-probe"
+_ALWAYS = ("driver", "kernel-image", "vector-add", "ptx-jit", "shared-memory-and-warp", "tensor-fp16", "control-foreign-target")
+_BY_FEATURE = {
+    "bf16": ["tensor-bf16"], "tf32": ["tensor-tf32"], "fp8": ["fp8-e4m3", "fp8-e5m2"], "tma": ["tma"],
+    "wgmma": ["wgmma"], "fp4": ["fp4"],
+}  # fmt: skip
+_FIRST_WITH_ALL_CHECKS = CudaVersion(12, 4)
+
+
+def required_checks(stack: Stack | None, gpu: Capability, *, fault: bool) -> list[str]:
+    """`stack` is what the probe was compiled for, if we know."""
+    own_target = stack and stack.cuda >= _FIRST_WITH_ALL_CHECKS and any(t.capability == gpu for t in stack.targets)
+    by_feature = [name for feature in features(gpu) for name in _BY_FEATURE.get(feature, ())] if own_target else []
+    return [*_ALWAYS, *by_feature, *["control-illegal-instruction"] * fault]
+
+
+def compiled_probe(stack: Stack) -> Path:
+    """Built on this host by conda-forge's nvcc, once for each toolkit, list of targets and state of kernels/."""
+    kernels = asset_root() / "kernels"
+    variables = [
+        f"{name}={' '.join(f'-gencode {target.gencode}' for target in targets)}"
+        for name, targets in probe_targets(stack).items()
+    ]
+    sources = [sha256_of(file) for file in sorted(kernels.rglob("*")) if file.is_file()]
+    probe = cache_dir("probes") / f"{stack.cuda}-{stack.platform.cpu}-{sha256_of(str([variables, sources]))[:12]}"
+    with exclusive(probe):
+        if not probe.exists():
+            if stack.platform is not Platform.of_host():
+                raise HostUnable(f"this host cannot compile a probe for {stack.platform}; bring one with --probe")
+            programs = conda.environment(*probe_specs(stack.cuda, stack.platform)) / "bin"
+            say(f"Compiling a probe with nvcc {stack.cuda}")
+            with scratch_dir() as work:
+                make = [programs / "make", "-C", kernels, f"-j{os.cpu_count()}", f"OUT={work}"]
+                output_of([*make, *variables], purpose="compile the probe", env={"PATH": f"{programs}:{os.defpath}"})
+                (work / "cudamatrix-probe").rename(probe)
+    return probe

@@ -1,0 +1,143 @@
+"""One image on each GPU of a host."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from cudamatrix.compat import Capability, Driver, Gpu, features
+from cudamatrix.console import say
+from cudamatrix.engine import connect
+from cudamatrix.errors import HostUnable
+from cudamatrix.lock import Lock
+from cudamatrix.matrix import Check
+from cudamatrix.plan import Image
+from cudamatrix.records import CheckResult, Device, Evidence
+from cudamatrix.registry.reference import Reference
+from cudamatrix.smoke import probe, suite
+from cudamatrix.smoke.conclusion import conclude
+from cudamatrix.smoke.results import Report, failure, read_report
+from cudamatrix.smoke.sandbox import BROUGHT, NOT_FOUND, Blocked, Finished, Sandbox, sweep
+from cudamatrix.smoke.subject import Subject, subject_of
+
+_PROBE_SECONDS = 300
+_SECONDS_PER_LIBRARY_CHECK = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """`gpu` and `driver` are what this runner claims to be. `folder` is where the checks' scripts are."""
+
+    folder: Path
+    lock: Lock
+    provoke_fault: bool = False
+    device: str | None = None
+    probe: Path | None = None
+    gpu: Gpu | None = None
+    driver: Driver | None = None
+
+
+def smoke(reference: Reference, image: Image | None, options: Options) -> Iterator[Evidence]:
+    name, own_checks = image.name if image else str(reference), image.row.checks if image else ()
+    record = partial(Evidence, name=name, check_set=suite.check_set(image, options.folder))
+    subject = None
+    say(name)
+    try:
+        engine = connect(may_install=False)
+        sweep(engine)
+        subject = subject_of(engine, reference, image, options.lock)
+        files, path = suite.files_for(own_checks, options.folder), probe.INSTALLED
+        if subject.probe_to_bring:
+            path = f"{BROUGHT}/probe"
+            files["probe"] = (options.probe or probe.compiled_probe(subject.probe_to_bring)).read_bytes()
+        sandbox = Sandbox(engine, subject.id, probe=path, files=files, device=options.device)
+        index, count = 0, 1
+        while index < count:
+            run = _Run(sandbox, subject, index, options)
+            report = run.probe()
+            yield run.finish(report, own_checks, record)
+            index, count = index + 1, report.gpu_count
+    except HostUnable as error:
+        yield record(
+            digest=subject.digest if subject else None, gpu=None, status="blocked", grade=None, predicted=None,
+            cause=error.cause if isinstance(error, Blocked) else None, reason=str(error), checks=(),
+        )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Run:
+    sandbox: Sandbox
+    subject: Subject
+    index: int
+    options: Options
+
+    def probe(self) -> Report:
+        command = [self.sandbox.probe, f"--device={self.index}", *["--provoke-fault"] * self.options.provoke_fault]
+        report = read_report("probe", self.sandbox.run(command, _PROBE_SECONDS))
+        if report.gpu:
+            self._refuse_impostor(report.gpu)
+        return report
+
+    def finish(self, report: Report, own_checks: Sequence[Check], record: partial[Evidence]) -> Evidence:
+        subject, checks, required = self.subject, list(report.checks), []
+        if report.gpu and checks[0].status == "passed":
+            gpu = report.gpu.host.gpu
+            checks += [*self._libraries(gpu), *(self._own(check, gpu) for check in own_checks)]
+            required = probe.required_checks(subject.built_for, gpu, fault=self.options.provoke_fault)
+            required += self._wanted(gpu) if subject.built_for else []
+        own = {f"check:{check.name}": f"check:{check.name}" for check in own_checks}
+        passed = {(suite.EXERCISES | own).get(check.name) for check in checks if check.status == "passed"}
+        exercised = tuple(sorted(filter(None, passed)))
+        predicted = subject.predict(report.gpu.host) if report.gpu else None
+        return record(
+            digest=subject.digest, stand_in=subject.stand_in, gpu=report.gpu, checks=tuple(checks), exercised=exercised,
+            predicted=predicted.verdict if predicted else None, **asdict(conclude(checks, predicted, required, exercised)),
+        )  # fmt: skip
+
+    def _refuse_impostor(self, found: Device) -> None:
+        gpu, driver, host = self.options.gpu, self.options.driver, found.host
+        if (gpu and gpu.capability != host.gpu) or (driver and not found.has_driver(driver)):
+            claim = f"{gpu.name if gpu else 'its GPU'} on driver {driver or 'any'}"
+            raise Blocked(f"this runner is listed as {claim}, but it is {found}; correct the matrix or the runner", None)
+
+    def _wanted(self, gpu: Capability) -> list[str]:
+        return [name for name in self.subject.libraries.checks if suite.NEEDS_FEATURE.get(name) in (None, *features(gpu))]
+
+    def _libraries(self, gpu: Capability) -> list[CheckResult]:
+        libraries, wanted = self.subject.libraries, self._wanted(gpu)
+        if not wanted:
+            return []
+        settings = json.dumps(libraries.settings | {"checks": wanted, "timeout": _SECONDS_PER_LIBRARY_CHECK})
+        finished = self._python(["run_checks.py", settings], _SECONDS_PER_LIBRARY_CHECK * (len(wanted) + 1))
+        if finished.status == NOT_FOUND and not self.subject.built_for:
+            return [CheckResult(name=name, status="skipped", detail="the image has no Python") for name in wanted]
+        unfit = [_lacking(name, [suite.NEEDS_FEATURE[name]]) for name in libraries.checks if name not in wanted]
+        return [*read_report("libraries", finished).checks, *unfit]
+
+    def _own(self, check: Check, gpu: Capability) -> CheckResult:
+        name = f"check:{check.name}"
+        if lacking := [feature for feature in check.requires if feature not in features(gpu)]:
+            return _lacking(name, lacking)
+        if check.run:
+            finished = self._command(["sh", "-ec", check.run], check.timeout)
+        else:
+            finished = self._python([suite.script_name(check)], check.timeout)
+        if finished.status:
+            return failure(name, finished)
+        detail = finished.stdout.strip().rpartition("\n")[2][:200]
+        return CheckResult(name=name, status="passed", detail=detail or None, seconds=round(finished.seconds, 3))
+
+    def _python(self, arguments: list[str], seconds: int) -> Finished:
+        for python in ("python", "python3"):
+            finished = self._command([python, f"{BROUGHT}/{arguments[0]}", *arguments[1:]], seconds)
+            if finished.status != NOT_FOUND:
+                break
+        return finished
+
+    def _command(self, command: list[str], seconds: int) -> Finished:
+        return self.sandbox.run(command, seconds, {"CUDA_VISIBLE_DEVICES": str(self.index)})
+
+
+def _lacking(name: str, missing: Sequence[str]) -> CheckResult:
+    return CheckResult(name=name, status="skipped", detail=f"this GPU has no {' or '.join(missing)}")
