@@ -1,6 +1,6 @@
 """Adds PyTorch releases to the model's table, from the real wheels on PyPI.
 
-    python scripts/measure_pytorch.py 2.16.0 [2.15.0 ...]
+python scripts/measure_pytorch.py 2.16.0 [2.15.0 ...]
 """
 
 import argparse
@@ -42,7 +42,9 @@ def measure(version: str, platform: Platform) -> dict[str, Any]:
     pythons = [python for python in PYTHONS if has_wheel(version, platform, python)]
     with downloaded(f"torch=={version}", platform, pythons[-1]) as path, zipfile.ZipFile(path) as wheel:
         cuda = re.findall(r"^cuda\b.*= '(.*)'", wheel.read("torch/version.py").decode(), re.MULTILINE)
-        cudnn = re.findall(r"nvidia-cudnn-cu\d+ ?\(?==([\d.]+)", wheel.read(f"torch-{version}.dist-info/METADATA").decode())
+        cudnn = re.findall(
+            r"nvidia-cudnn-cu\d+ ?\(?==([\d.]+)", wheel.read(f"torch-{version}.dist-info/METADATA").decode()
+        )
         own = [binary for binary in binaries_of(read_wheel(path)) if binary.role is Role.OWN]
     if not (cuda and cudnn):
         raise SystemExit(f"{path.name} names no CUDA or no cuDNN")
@@ -66,7 +68,9 @@ def main() -> None:
     for version in parser.parse_args().versions:
         documented = pytorch.builds_of(TorchRequest.parse(version).version)
         # Older Arm wheels on PyPI have no CUDA.
-        for platform in (p for p in Platform if not documented or any(b.on_pypi and b.platform is p for b in documented)):
+        for platform in (
+            p for p in Platform if not documented or any(b.on_pypi and b.platform is p for b in documented)
+        ):
             rows[version, platform] = measure(version, platform)
             in_order = sorted(rows.values(), key=lambda row: (numbers(row["version"]), row["platform"]))
             write_atomically(TABLE, HEADER + "".join(map(as_toml, in_order)))

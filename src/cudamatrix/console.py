@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 _COLOURS = {
     "green": ("native", "passed", "verified", "built", "published"),
     "yellow": ("jit", "unknown", "skipped", "audited", "blocked"),
-    "red": ("fails", "partial", "failed"),
+    "red": ("fails", "partial", "failed", "refused"),
 }
 
 

@@ -100,12 +100,17 @@ def exclusive(subject: object) -> Iterator[None]:
 
 @contextmanager
 def scratch_dir() -> Iterator[Path]:
-    """A private folder in the cache. Those of killed runs are swept on the way."""
-    for left in cache_dir("scratch").iterdir():
-        if not is_running(int(left.name.partition("-")[0])):
-            shutil.rmtree(left, ignore_errors=True)
+    """A private folder in the cache."""
+    sweep_scratch()
     with tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=cache_dir("scratch")) as folder:
         yield Path(folder)
+
+
+def sweep_scratch() -> None:
+    """Removes the folders that killed runs left."""
+    for left in cache_dir("scratch").glob("[0-9]*-*"):
+        if not is_running(int(left.name.partition("-")[0])):
+            shutil.rmtree(left, ignore_errors=True)
 
 
 def is_running(pid: int) -> bool:

@@ -1,5 +1,6 @@
 """What was found out about a digest: its audit and its smoke runs. Both formats are versioned, and kept for good."""
 
+import contextlib
 import json
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import AwareDatetime, Field, ValidationError, field_validator
 
 from cudamatrix.audit.findings import Finding
-from cudamatrix.compat import Capability, Driver, Host, Verdict
+from cudamatrix.compat import Capability, Driver, Gpu, Host, InvalidValue, Verdict, find_gpu
 from cudamatrix.errors import BadInput
 from cudamatrix.files import read_text, sha256_of, write_atomically
 from cudamatrix.plan.facts import Record
@@ -35,6 +36,7 @@ class ArchVerdict(Record):
 class AuditRecord(Record):
     kind: Literal["audit"] = "audit"
     version: Literal[1] = 1
+    name: str
     digest: str = Field(pattern=f"^{DIGEST}$")
     size: int
     base_origin: str | None = None
@@ -42,6 +44,7 @@ class AuditRecord(Record):
     min_driver: str | None
     archs: dict[str, ArchVerdict]
     findings: tuple[Finding, ...]
+    time: AwareDatetime = Field(default_factory=now)
 
     def runs_on(self, host: Host) -> bool:
         found = self.archs.get(host.gpu.sm)
@@ -78,6 +81,13 @@ class Device(Record):
     @property
     def host(self) -> Host:
         return Host(gpu=Capability.parse(self.capability), driver=Driver.parse(self.driver))
+
+    def is_a(self, listed: Gpu) -> bool:
+        """By product, where both name one that we know; else by capability."""
+        with contextlib.suppress(InvalidValue):
+            if listed.name != listed.capability.sm and find_gpu(self.name) != listed:
+                return False
+        return self.host.gpu == listed.capability
 
     def has_driver(self, listed: Driver) -> bool:
         """`listed` may be a whole branch."""
@@ -126,7 +136,10 @@ class Records:
         return path
 
     def audit(self, digest: str) -> AuditRecord | None:
-        return next((r for r in self._all if isinstance(r, AuditRecord) and r.digest == digest), None)
+        return next((record for record in self.audits() if record.digest == digest), None)
+
+    def audits(self) -> list[AuditRecord]:
+        return [record for record in self._all if isinstance(record, AuditRecord)]
 
     def evidence(self) -> list[Evidence]:
         return [record for record in self._all if isinstance(record, Evidence)]

@@ -23,7 +23,9 @@ def tell_loader() -> None:
 
 def tell_pip() -> None:
     """Constraints turn a pip install that would replace torch or a CUDA library into an error."""
-    versions = {re.sub(r"[-_.]+", "-", found.metadata["Name"]).lower(): found.version for found in metadata.distributions()}
+    versions = {
+        re.sub(r"[-_.]+", "-", found.metadata["Name"]).lower(): found.version for found in metadata.distributions()
+    }
     held = {name: versions[name] for name in sorted(versions) if re.fullmatch("torch|triton|nvidia-(cu|n).*", name)}
     Path("/opt/cudamatrix").mkdir(exist_ok=True)
     Path("/opt/cudamatrix/constraints.txt").write_text("".join(f"{name}=={held[name]}\n" for name in held))

@@ -35,7 +35,11 @@ def comparisons(tag: argparse.Namespace) -> Iterator[tuple[str, str, str]]:
     if tag.flavor == "devel":
         release = re.search(r"release ([\d.]+)", output_of("nvcc", "--version"))
         yield "nvcc", tag.cuda, release[1] if release else "none"
-    unmet = [line for line in output_of(sys.executable, "-B", "-m", "pip", "check").splitlines() if re.search(" requires | has requirement ", line)]
+    unmet = [
+        line
+        for line in output_of(sys.executable, "-B", "-m", "pip", "check").splitlines()
+        if re.search(" requires | has requirement ", line)
+    ]
     yield "unmet requirements (list them under pip)", "none", " ".join(unmet) or "none"
 
 
@@ -43,7 +47,11 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     for name in ("python", "cuda", "cudnn", "torch", "flavor"):
         parser.add_argument(f"--{name}", required=True)
-    wrong = [f"{what}: expected {said}, found {found}" for what, said, found in comparisons(parser.parse_args()) if said != found]
+    wrong = [
+        f"{what}: expected {said}, found {found}"
+        for what, said, found in comparisons(parser.parse_args())
+        if said != found
+    ]
     if wrong:
         sys.exit("\n".join(wrong))
     if shutil.which("dpkg-query"):

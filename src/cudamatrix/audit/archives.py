@@ -132,7 +132,9 @@ def tar_members(stream: io.BufferedReader) -> Iterator[tuple[tarfile.TarInfo, IO
         plain = zstandard.ZstdDecompressor().stream_reader(stream, CHUNK, read_across_frames=True, closefd=False)
     elif head.startswith((b"\x1f\x8b", b"\xfd7zXZ")):
         plain = cast("IO[bytes]", gzip.GzipFile(fileobj=stream) if head[0] == 0x1F else lzma.LZMAFile(stream))  # noqa: SIM115
-    with tarfile.TarFile(fileobj=cast("IO[bytes]", _Forward(plain)), tarinfo=_BoundedHeader, errors="replace") as archive:
+    with tarfile.TarFile(
+        fileobj=cast("IO[bytes]", _Forward(plain)), tarinfo=_BoundedHeader, errors="replace"
+    ) as archive:
         for _ in range(contents.MAX_ENTRIES):
             if (member := archive.next()) is None:
                 return

@@ -103,7 +103,9 @@ def read_binary(data: Buffer) -> Entry:
     soname, needed = elf.linkage()
     return Entry(
         fatbins=tuple(
-            Fatbins(targets=spell(c.targets), ptx_isa=c.ptx_isa, cuda_major=c.toolkit.major if c.toolkit else None, count=n)
+            Fatbins(
+                targets=spell(c.targets), ptx_isa=c.ptx_isa, cuda_major=c.toolkit.major if c.toolkit else None, count=n
+            )
             for c, n in kinds.most_common()
         ),
         machine=elf.machine,

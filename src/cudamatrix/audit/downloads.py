@@ -27,7 +27,9 @@ def read_requirement(requirement: str, platform: Platform, python: str) -> Conte
 
 def locate(requirement: str, platform: Platform, python: str) -> tuple[str, str | None]:
     specs = (parse_requirement(requirement),)
-    return locate_wheel(Environment(kind="wheels", label="", platform=platform, specs=specs, python=python, glibc="2.40"))
+    return locate_wheel(
+        Environment(kind="wheels", label="", platform=platform, specs=specs, python=python, glibc="2.40")
+    )
 
 
 @contextmanager
@@ -35,12 +37,17 @@ def downloaded(requirement: str, platform: Platform, python: str) -> Iterator[Pa
     url, sha256 = locate(requirement, platform, python)
     say(f"Downloading {file_name(url)}")
     session = requests.Session()
-    session.mount(url, HTTPAdapter(max_retries=Retry(4, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))))
+    session.mount(
+        url, HTTPAdapter(max_retries=Retry(4, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504)))
+    )
     login = network.credentials().get(urlsplit(url).hostname or "")
     with scratch_dir() as work:
         wheel = work / Path(file_name(url)).name
         try:
-            with session.get(url, auth=login, stream=True, timeout=120, verify=network.verify()) as answer, wheel.open("wb") as file:
+            with (
+                session.get(url, auth=login, stream=True, timeout=120, verify=network.verify()) as answer,
+                wheel.open("wb") as file,
+            ):
                 answer.raise_for_status()
                 for chunk in answer.iter_content(CHUNK):
                     file.write(chunk)

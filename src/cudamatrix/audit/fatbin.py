@@ -56,7 +56,9 @@ def _entries(data: Buffer, at: int, end: int) -> Iterator[_Entry]:
 def _code(entries: frozenset[_Entry]) -> Code:
     is_13 = any(kind == _CUBIN and arch < 100 and version == _CUDA_13_CUBIN for kind, arch, _, version in entries)
     return Code(
-        targets=frozenset(Target(Capability(*divmod(arch, 10)), suffix, kind == _PTX) for kind, arch, suffix, _ in entries),
+        targets=frozenset(
+            Target(Capability(*divmod(arch, 10)), suffix, kind == _PTX) for kind, arch, suffix, _ in entries
+        ),
         toolkit=CudaVersion(13, 0) if is_13 else None,
         ptx_isa=max((version for kind, _, _, version in entries if kind == _PTX), default=None),
     )

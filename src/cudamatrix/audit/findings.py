@@ -12,7 +12,9 @@ from cudamatrix.audit.verdicts import judge_binaries, judge_probe, lowest_driver
 from cudamatrix.compat import Capability, CudaVersion, Driver, Host, InvalidValue, toolkits
 from cudamatrix.labels import MIN_DRIVER_LABEL, SERVES_LABEL
 
-_DEFAULT_PATH = [f"{root}/lib{end}" for root in ("", "/usr") for end in ("", "64", "/x86_64-linux-gnu", "/aarch64-linux-gnu")]
+_DEFAULT_PATH = [
+    f"{root}/lib{end}" for root in ("", "/usr") for end in ("", "64", "/x86_64-linux-gnu", "/aarch64-linux-gnu")
+]
 _OPTIONAL = ("libnvinfer",)  # TensorRT is a plug-in wherever it is linked
 _MAX_LINKS = 40
 
@@ -48,7 +50,9 @@ def _resolved(path: str, entries: dict[str, Entry]) -> str:
 
 
 def _loader_path(contents: Contents) -> set[str]:
-    configured = [line for path, entry in contents.entries.items() if path.startswith("/etc/ld.so") for line in entry.lines]
+    configured = [
+        line for path, entry in contents.entries.items() if path.startswith("/etc/ld.so") for line in entry.lines
+    ]
     folders = (*contents.env.get("LD_LIBRARY_PATH", "").split(":"), *configured, *_DEFAULT_PATH)
     return {_resolved(folder, contents.entries) for folder in folders if folder.startswith("/")}
 

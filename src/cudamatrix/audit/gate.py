@@ -11,16 +11,19 @@ from cudamatrix.plan import Image
 from cudamatrix.records import ArchVerdict, AuditRecord
 
 
-def record_of(audit: Audit) -> AuditRecord:
+def record_of(audit: Audit, image: Image) -> AuditRecord:
     judged = {gpu.sm: audit.judge(Host(gpu=gpu)) for gpu in architectures()}
     return AuditRecord(
+        name=image.name,
         digest=str(audit.contents.digest),
         size=audit.contents.size,
         base_origin=audit.contents.labels.get(BASE_ORIGIN_LABEL),
         stand_in=audit.contents.labels.get(STAND_IN_LABEL),
         min_driver=str(audit.min_driver) if audit.min_driver else None,
         archs={
-            arch: ArchVerdict(verdict=j.verdict, reason=j.reason, min_driver=str(j.min_driver) if j.min_driver else None)
+            arch: ArchVerdict(
+                verdict=j.verdict, reason=j.reason, min_driver=str(j.min_driver) if j.min_driver else None
+            )
             for arch, j in judged.items()
         },
         findings=tuple(audit.findings),
@@ -39,12 +42,22 @@ def objections(record: AuditRecord, image: Image) -> list[Finding]:
 def explain_objections(name: str, findings: list[Finding]) -> str:
     first = findings[0]
     lines = [f"the audit of {name} failed:", *(f"  {f.kind} {f.subject}: {f.detail}" for f in findings)]
-    return "\n".join([*lines, f"To accept one, add to the row: waivers: [{{finding: {first.kind}, subject: {first.subject}, reason: WHY}}]"])
+    return "\n".join(
+        [
+            *lines,
+            f"To accept one, add to the row: waivers: [{{finding: {first.kind}, subject: {first.subject}, reason: WHY}}]",
+        ]
+    )
 
 
 def _shortfalls(record: AuditRecord, image: Image) -> Iterator[Finding]:
     for gpu, promised in image.coverage().items():
         found = record.archs.get(gpu.sm)
-        if found and promised.verdict.runs and found.verdict is not Verdict.UNKNOWN and found.verdict.severity > promised.verdict.severity:
+        if (
+            found
+            and promised.verdict.runs
+            and found.verdict is not Verdict.UNKNOWN
+            and found.verdict.severity > promised.verdict.severity
+        ):
             detail = f"the plan says {promised.verdict}, the files say {found.verdict}: {found.reason}"
             yield Finding(kind="unserved-arch", subject=gpu.sm, detail=detail)

@@ -95,7 +95,9 @@ def _describe(documents: dict[str, bytes], platform: Platform) -> tuple[list[str
         body = json.loads(documents[name])
         if "manifests" not in body:
             break
-        images = [e for e in body["manifests"] if e.get("platform", {}).get("os") != "unknown" and name_of(e) in documents]
+        images = [
+            e for e in body["manifests"] if e.get("platform", {}).get("os") != "unknown" and name_of(e) in documents
+        ]
         name = name_of(for_platform(images, platform) or _only(list({e["digest"]: e for e in images}.values())))
     return [name_of(layer) for layer in body["layers"]], name_of(body["config"]), digest_of(documents[name])
 

@@ -48,7 +48,9 @@ def read_image(name: str, platform: Platform) -> Contents:
     except HostUnable as error:
         if reference.host or reference.tag:
             raise HostUnable(f"{name} is no local image, and {error}") from None
-        raise BadInput(f"{name} is no file, folder or local image; for a wheel, write {name}==VERSION ({error})") from None
+        raise BadInput(
+            f"{name} is no file, folder or local image; for a wheel, write {name}==VERSION ({error})"
+        ) from None
 
 
 def read_folder(root: Path) -> Contents:

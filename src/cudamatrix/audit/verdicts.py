@@ -31,7 +31,9 @@ def judge_binaries(binaries: Sequence[Binary], host: Host) -> Judgement:
         found = worst(_judge_file(binary, host, _any) for binary in by_role[Role.VENDOR])
         if found.verdict.runs or found.cause == "driver-too-old":
             return found
-        return Judgement(verdict=Verdict.UNKNOWN, reason=f"{found.reason}; such a library may pack its kernels out of sight")
+        return Judgement(
+            verdict=Verdict.UNKNOWN, reason=f"{found.reason}; such a library may pack its kernels out of sight"
+        )
     return judge_probe(binaries, host) or _NOTHING
 
 
@@ -83,4 +85,7 @@ def _all(parts: list[Judgement]) -> Judgement:
 
 def _any(parts: Iterable[Judgement]) -> Judgement:
     # Among failures, one that a newer driver would mend is the more useful to hear of.
-    return min(parts, key=lambda p: (p.verdict.severity, p.cause == "arch-not-in-binary", p.min_driver.parts if p.min_driver else ()))
+    return min(
+        parts,
+        key=lambda p: (p.verdict.severity, p.cause == "arch-not-in-binary", p.min_driver.parts if p.min_driver else ()),
+    )

@@ -18,7 +18,9 @@ from cudamatrix.files import cache_dir, scratch_dir
 from cudamatrix.processes import attempt, die_with_parent, tail
 
 _OLDEST_BUILDX = (0, 18)
-_HOST_TROUBLE = re.compile(r"no space left on device|error reading from server|Cannot connect to|connection (refused|reset)", re.I)
+_HOST_TROUBLE = re.compile(
+    r"no space left on device|error reading from server|Cannot connect to|connection (refused|reset)", re.I
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +65,9 @@ class Builder:
         progress = Progress()
         with scratch_dir() as work, log.open("w", encoding="utf-8", buffering=1) as log_file:
             # Bake reads even JSON as templates.
-            (work / "bake.json").write_text(json.dumps({"target": {"image": definition}}).replace("${", "$${").replace("%{", "%%{"))
+            (work / "bake.json").write_text(
+                json.dumps({"target": {"image": definition}}).replace("${", "$${").replace("%{", "%%{")
+            )
             command = [*self._buildx, *self._choice, "bake", "--progress=plain", "-f", work / "bake.json", "image"]
             with subprocess.Popen(
                 [*command, *["--allow=network.host"] * on_host],

@@ -1,11 +1,11 @@
 """Where each FROM line's image comes from."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
 from cudamatrix.build.bootstrap import debian_suite
-from cudamatrix.console import say
-from cudamatrix.engine import Engine
+from cudamatrix.engine import find_engine
 from cudamatrix.engine.connection import ENGINE_ERRORS
 from cudamatrix.errors import BadInput, HostUnable
 from cudamatrix.lock import Lock
@@ -20,11 +20,18 @@ class BaseSource:
     origin: Literal["pinned", "unpinned", "bootstrapped"]
     identity: str
     context: str | None = None
+    why: str | None = None
 
 
 class Bases:
-    def __init__(self, lock: Lock, engine: Engine | None, *, bootstrap: bool) -> None:
-        self._lock, self._engine, self._bootstrap = lock, engine, bootstrap
+    def __init__(self, lock: Lock, *, bootstrap: bool = False) -> None:
+        self.lock = lock
+        self._bootstrap = bootstrap or os.environ.get("CUDAMATRIX_BOOTSTRAP_BASE", "").lower() not in (
+            "",
+            "0",
+            "false",
+            "no",
+        )
         self._found: dict[Reference, BaseSource] = {}
 
     def source(self, base: Reference) -> BaseSource:
@@ -36,7 +43,7 @@ class Bases:
         suite = debian_suite(base)
         if self._bootstrap and suite:
             return BaseSource(origin="bootstrapped", identity=suite)
-        if digest := base.digest or self._lock.base_digest(base):
+        if digest := base.digest or self.lock.base_digest(base):
             return BaseSource(origin="pinned", identity=digest)
         try:
             manifest = Repository(base).manifest(base.version)
@@ -45,8 +52,7 @@ class Bases:
                 return found
             if not (suite and isinstance(error, Unreachable)):
                 raise HostUnable(f"cannot get the base {base}: {error}") from None
-            say(f"The base {base} is made from Debian's packages, and labelled so: {error}")
-            return BaseSource(origin="bootstrapped", identity=suite)
+            return BaseSource(origin="bootstrapped", identity=suite, why=str(error))
         if manifest:
             context = f"docker-image://{base.at(manifest.digest)}"
             return BaseSource(origin="unpinned", identity=manifest.digest, context=context)
@@ -56,14 +62,15 @@ class Bases:
 
     def _ask_engine(self, base: Reference) -> BaseSource | None:
         """The engine may hold the image, or have a mirror or proxy that we lack."""
-        if not self._engine:
+        engine = find_engine()
+        if not engine:
             return None
-        if local := self._engine.image(base):
+        if local := engine.image(base):
             return BaseSource(origin="unpinned", identity=local["Id"])
-        if self._engine.private:
+        if engine.private:
             return None
         try:
-            digest = self._engine.client.api.inspect_distribution(str(base))["Descriptor"]["digest"]
+            digest = engine.client.api.inspect_distribution(str(base))["Descriptor"]["digest"]
         except ENGINE_ERRORS:
             return None
         return BaseSource(origin="unpinned", identity=digest)

@@ -72,7 +72,9 @@ def _wrap_as_image(layout: Path, platform: Platform) -> None:
         "history": [{"created_by": "mmdebstrap --variant=minbase"}],
     }
     (layout / "config").write_text(json.dumps(config))
-    image = Manifest.of(OCI_MANIFEST, config=add(layout / "config", "application/vnd.oci.image.config.v1+json"), layers=[layer])
+    image = Manifest.of(
+        OCI_MANIFEST, config=add(layout / "config", "application/vnd.oci.image.config.v1+json"), layers=[layer]
+    )
     (layout / "manifest").write_bytes(image.raw)
     (layout / "index.json").write_bytes(Manifest.of(OCI_INDEX, manifests=[add(layout / "manifest", OCI_MANIFEST)]).raw)
     (layout / "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')

@@ -7,19 +7,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cudamatrix.build.bases import Bases
-from cudamatrix.files import sha256_of
+from cudamatrix.files import asset_root, sha256_of
 from cudamatrix.matrix import Matrix
 from cudamatrix.plan import Image
-from cudamatrix.render import dockerfile_path
+from cudamatrix.render.dockerfile import SUPPORT, dockerfile_of
 
 
 def input_hash(image: Image, matrix: Matrix, bases: Bases) -> str:
-    dockerfile = dockerfile_path(image, matrix).read_text(encoding="utf-8")
+    """It needs no rendered file, so the jobs that only look a candidate up write nothing."""
+    dockerfile = dockerfile_of(image, matrix, bases.lock)
     whole = hashlib.sha256(dockerfile.encode())
     for base in (image.row.base, image.build_base):
         whole.update(bases.source(base).identity.encode())
-    for file in sorted({file for source in _sources(dockerfile) for file in _files(matrix.folder, source)}):
-        whole.update(f"\n{file.relative_to(matrix.folder)!a} {sha256_of(file)}".encode())
+    for source in sorted(set(_sources(dockerfile))):
+        ours = source.removeprefix(f"{SUPPORT}/")
+        folder = matrix.folder if ours == source else asset_root()
+        for file in sorted(_files(folder, ours)):
+            whole.update(f"\n{str(file.relative_to(folder))!a} {sha256_of(file)}".encode())
     return whole.hexdigest()
 
 

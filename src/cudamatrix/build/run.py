@@ -1,6 +1,5 @@
 """Builds one image after another, so that a failure loses no other and the disk holds one build's scraps at a time."""
 
-import os
 import shutil
 import time
 from dataclasses import dataclass
@@ -11,21 +10,20 @@ from typing import Any
 from cudamatrix.audit import gate, images, sources
 from cudamatrix.audit.contents import Contents
 from cudamatrix.audit.result import Audit
-from cudamatrix.build import candidates
 from cudamatrix.build.bake import Builder, Target
 from cudamatrix.build.bases import Bases
 from cudamatrix.build.bootstrap import bootstrapped_context
+from cudamatrix.build.candidates import Candidates
 from cudamatrix.build.inputs import input_hash
 from cudamatrix.compat import Host, Platform
 from cudamatrix.console import say, size_text
-from cudamatrix.engine import Engine, connect
+from cudamatrix.engine import Engine, connect, ledger
 from cudamatrix.engine.connection import labels_of
 from cudamatrix.errors import CudamatrixError, GateFailed, HostUnable
 from cudamatrix.labels import BASE_ORIGIN_LABEL, INPUTS_LABEL
 from cudamatrix.lock import Lock, needs_of
 from cudamatrix.plan import Image, Plan
 from cudamatrix.records import AuditRecord, Records
-from cudamatrix.registry.client import Repository
 from cudamatrix.registry.reference import Reference
 from cudamatrix.render import dockerfile_path
 
@@ -56,10 +54,6 @@ class Outcome:
         return vars(self) | {"seconds": round(self.seconds, 1), "error": str(self.error) if self.error else None}
 
 
-def wants_bootstrap(flag: bool) -> bool:
-    return flag or os.environ.get("CUDAMATRIX_BOOTSTRAP_BASE", "").lower() not in ("", "0", "false", "no")
-
-
 def build_all(plan: Plan, lock: Lock, options: Options, records: Records) -> list[Outcome]:
     needs_engine = any(not image.row.image for image in plan.images) and not (options.builder and options.push_to)
     run = _Run(plan, lock, options, records, connect() if needs_engine else None)
@@ -76,7 +70,7 @@ class _Run:
 
     @cached_property
     def bases(self) -> Bases:
-        return Bases(self.lock, self.engine, bootstrap=wants_bootstrap(self.options.bootstrap))
+        return Bases(self.lock, bootstrap=self.options.bootstrap)
 
     @cached_property
     def builder(self) -> Builder:
@@ -92,7 +86,7 @@ class _Run:
                 contents, status = sources.read_image(image.tag, image.platform), "audited"
             else:
                 contents, status = self._load(image)
-            self._gate(image, gate.record_of(Audit(contents)), outcome)
+            self._gate(image, gate.record_of(Audit(contents), image), outcome)
             outcome.status = status
         except CudamatrixError as error:
             from cudamatrix.diagnose.explain import advice_for
@@ -116,23 +110,30 @@ class _Run:
         return images.from_engine(self.engine, inspected, image.platform), "unchanged" if current else "built"
 
     def _push(self, image: Image, destination: Reference, outcome: Outcome) -> tuple[Contents, str]:
-        repository, tag = Repository(destination), candidates.candidate_tag(image, self.plan.matrix, self.bases)
-        outcome.tag = str(destination.tagged(tag))
-        current = repository.manifest(tag) is not None and not self.options.force
+        candidates = Candidates(destination, self.plan.matrix, self.bases)
+        candidate = candidates.of(image)
+        tagged = destination.tagged(candidate.tag)
+        outcome.tag, current = str(tagged), candidate.manifest is not None and not self.options.force
         if not current and image.row.image:
-            candidates.adopt(image, image.row.image, repository, tag)
+            candidates.adopt(image, image.row.image, candidate.tag)
         elif not current:
             self._bake(image, outcome.tag, is_update=bool(self.engine and self.engine.image(image.tag)))
-        return images.from_registry(destination.tagged(tag), image.platform), "unchanged" if current else "pushed"
+        return images.from_registry(tagged, image.platform), "unchanged" if current else "pushed"
 
     def _bake(self, image: Image, tag: str, *, is_update: bool) -> None:
         if self.engine and self.builder.is_the_engine:
             self._refuse_other_cpu(image, self.engine)
             self._refuse_full_disk(image, self.engine, is_update)
         contexts = {}
-        for base in (image.row.base, image.build_base):
+        for base in dict.fromkeys((image.row.base, image.build_base)):
             source = self.bases.source(base)
-            context = bootstrapped_context(source.identity, image.platform) if source.origin == "bootstrapped" else source.context
+            if source.why:
+                say(f"  the base {base} is made from Debian's packages, and labelled so: {source.why}")
+            context = (
+                bootstrapped_context(source.identity, image.platform)
+                if source.origin == "bootstrapped"
+                else source.context
+            )
             if context:
                 # Named as the FROM line has it, but for the parts that Docker leaves out.
                 digest = self.lock.base_digest(base)
@@ -154,6 +155,8 @@ class _Run:
             registry_cache=str(push_to.tagged(f"cache-{image.name}")) if push_to else None,
         )
         self.builder.bake(target)
+        if self.engine:
+            ledger.note(self.engine, tag)
 
     def _refuse_other_cpu(self, image: Image, engine: Engine) -> None:
         emulated = Path(f"/proc/sys/fs/binfmt_misc/qemu-{image.platform.machine}").exists()
@@ -161,8 +164,7 @@ class _Run:
             raise HostUnable(f"this engine cannot run {image.platform}; build on such a host, or name a --builder")
 
     def _refuse_full_disk(self, image: Image, engine: Engine, is_update: bool) -> None:
-        root = Path(engine.info.get("DockerRootDir", ""))
-        if not (engine.is_local and os.path.isdir(root)):  # noqa: PTH112  (it may be unreadable)
+        if not (root := engine.data_folder):
             return
         pins = {pin for env in needs_of(image).environments for pin in self.lock.environments[env.key]}
         needed = sum(pin.size for pin in pins) * (0.5 if is_update else _DISK_PER_DOWNLOADED_BYTE)

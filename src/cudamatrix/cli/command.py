@@ -29,13 +29,19 @@ FILTER_HELP = {
     "name": "Only the row or image of this name.",
 }
 _SELECTION_HELP = {"matrix": "The matrix file (default: matrix.yaml).", **FILTER_HELP}
-_COMMON_HELP = {"json": "Print one JSON value.", "evidence": "The folder of records (default: evidence/ by the matrix)."}
+_COMMON_HELP = {
+    "json": "Print one JSON value.",
+    "evidence": "The folder of records (default: evidence/ by the matrix).",
+}
+
+# A task with a parameter `filters` gets the filters alone.
+Filters = dict[str, str | None]
 
 
 class Selection:
     """A task with a parameter `selection` gets --matrix and the filters, and receives them as this."""
 
-    def __init__(self, matrix: str | None, filters: dict[str, str | None]) -> None:
+    def __init__(self, matrix: str | None, filters: Filters) -> None:
         self.path = Path(matrix or "matrix.yaml")
         self.named = bool(matrix)
         self.filters = filters
@@ -56,16 +62,17 @@ def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[...,
 
     def decorate(body: Callable[..., None]) -> "Task[Callable[..., None]]":
         own = dict(inspect.signature(body).parameters)
-        selects = own.pop("selection", None) is not None
+        selects, filters = (own.pop(name, None) is not None for name in ("selection", "filters"))
         repeatable = [name for name, parameter in own.items() if parameter.default == ()]
         # No number is ever a default: invoke would cast by it, and turn 12.10 into 12.1.
         defaults = {name: None if name in repeatable else parameter.default for name, parameter in own.items()}
-        defaults |= dict.fromkeys(_SELECTION_HELP if selects else ())
+        defaults |= dict.fromkeys(_SELECTION_HELP if selects else FILTER_HELP if filters else ())
 
         def run(_context: object, /, **given: Any) -> None:
+            if selects or filters:
+                given["filters"] = {name: given.pop(name, None) for name in FILTER_HELP}
             if selects:
-                filters = {name: given.pop(name, None) for name in FILTER_HELP}
-                given["selection"] = Selection(given.pop("matrix", None), filters)
+                given["selection"] = Selection(given.pop("matrix", None), given.pop("filters"))
             _run_politely(lambda: body(**given))
 
         keyword = inspect.Parameter.POSITIONAL_OR_KEYWORD

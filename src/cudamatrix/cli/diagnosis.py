@@ -57,8 +57,13 @@ def check(
     else:
         show(f"{found['verdict']} (predicted): {found['reason']}", *found["assumptions"])
         show(*[f"cause: {found['cause']}"] * bool(found["cause"]), f"fix: {found['fix']}", "")
-        show(f"{card.name} has capability {card.capability} and {' '.join(found['features']) or 'none of the newer features'}. To compile for it:")
-        show(*(f"  {key}={found[key]}" for key in ("TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES")), f"  nvcc {found['gencode']}")
+        show(
+            f"{card.name} has capability {card.capability} and {' '.join(found['features']) or 'none of the newer features'}. To compile for it:"
+        )
+        show(
+            *(f"  {key}={found[key]}" for key in ("TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES")),
+            f"  nvcc {found['gencode']}",
+        )
     if Verdict(found["verdict"]).broken:
         raise Exit(code=GateFailed.exit_code)
 
@@ -104,9 +109,18 @@ def doctor(selection: Selection, json: bool = False) -> None:
         verdicts = [{"name": name, "verdict": found.verdict, "reason": found.reason} for name, found in judged.items()]
         return show_json({"host": facts, "findings": findings, "images": verdicts})
     show(*(f"{key:18} {value}" for key, value in facts.items()), "")
-    show(*(f"{f['cause']}: {f['detail']}\n  fix: {f['fix']}" for f in findings) if findings else ["Nothing wrong was found."])
+    show(
+        *(f"{f['cause']}: {f['detail']}\n  fix: {f['fix']}" for f in findings)
+        if findings
+        else ["Nothing wrong was found."]
+    )
     if images:
-        show("", f"Images of {selection.path} on this host (predicted):" if judged else "No image of the matrix can run here.")
+        show(
+            "",
+            f"Images of {selection.path} on this host (predicted):"
+            if judged
+            else "No image of the matrix can run here.",
+        )
     for name, found in judged.items():
         show(f"  {found.verdict:8} {name}" + f": {found.reason}" * (not found.verdict.runs))
     return None

@@ -29,7 +29,10 @@ def audit(
     from cudamatrix.compat import Driver, Host, Platform, Verdict, parse_archs
     from cudamatrix.compat.gpus import common_archs
 
-    cpu, version = Platform.parse(platform) if platform else Platform.of_host(), Driver.parse(driver) if driver else None
+    cpu, version = (
+        Platform.parse(platform) if platform else Platform.of_host(),
+        Driver.parse(driver) if driver else None,
+    )
     gpus = sorted({wanted.capability for wanted in parse_archs(archs)} if archs is not None else common_archs(cpu))
     result, hosts = Audit(read_target(target, cpu, python or "3.12")), [Host(gpu=gpu, driver=version) for gpu in gpus]
     judged = {host.gpu.sm: result.judge(host) for host in hosts}
@@ -39,7 +42,10 @@ def audit(
         overall = ("(all)", *(found.verdict for found in judged.values()))
         show_table(("Audited", *judged), [*((name, *row) for name, row in result.grid(hosts).items()), overall])
         show("", *(f"{arch} {found.verdict}: {found.reason}" for arch, found in judged.items() if found.verdict.broken))
-        show(*(f"{finding.kind}: {finding.detail}" for finding in result.findings), f"Lowest driver: {result.min_driver or 'unknown'}")
+        show(
+            *(f"{finding.kind}: {finding.detail}" for finding in result.findings),
+            f"Lowest driver: {result.min_driver or 'unknown'}",
+        )
     for path, damage in result.unreadable.items():
         say(f"warning: {path} was not read: {damage}")
     for reason in dict.fromkeys(found.reason for found in judged.values() if found.verdict is Verdict.UNKNOWN):
@@ -49,7 +55,7 @@ def audit(
 
 
 @command(
-    image="Test this image. With filters it gets that row's checks; without, those that fit what it holds.",
+    image="Test this image instead: with the checks of the row that the filters match, or else those that fit it.",
     provoke_fault="Also run the control that faults on purpose. It writes an Xid line to the host's log.",
     device="Only the GPU of this index or UUID (or CUDAMATRIX_DEVICE).",
     probe="A probe to bring into an image that has none, instead of compiling one.",
@@ -80,8 +86,10 @@ def smoke(
     from cudamatrix.smoke import output, run
 
     plan = selection.plan() if selection.is_narrowed or not image else None
-    if plan and image and len(plan.images) > 1:
-        raise BadInput(f"the filters match {len(plan.images)} images, and --image is one; add --name")
+    given = image.split(",") if image else [row.tag for row in plan.images] if plan else []
+    rows = plan.images if plan else [None] * len(given)
+    if len(rows) != len(given):
+        raise BadInput(f"the filters match {len(rows)} images, and --image names {len(given)}; narrow them with --name")
     if probe and not Path(probe).is_file():
         raise BadInput(f"--probe: {probe} is no file")
     options = run.Options(
@@ -94,8 +102,8 @@ def smoke(
         driver=Driver.parse(driver) if driver else None,
     )
     records, runs = Records.beside(plan, evidence), []
-    for row in plan.images if plan else [None]:
-        for found in run.smoke(Reference.parse(image or (row.tag if row else "")), row, options):
+    for reference, row in zip([Reference.parse(name) for name in given], rows, strict=True):
+        for found in run.smoke(reference, row, options):
             records.save(found)
             runs.append(found)
             if not json:

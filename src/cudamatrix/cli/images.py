@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cudamatrix.cli.command import Selection, command
@@ -12,6 +13,26 @@ if TYPE_CHECKING:
     from cudamatrix.lock import Lock
     from cudamatrix.lock.update import Upgrade
     from cudamatrix.plan import Plan
+
+
+@command(
+    folder="Where to write (default: here).",
+    source="Where on GitHub cudamatrix is, as OWNER/cudamatrix@COMMIT (default: where it was installed from).",
+)
+def init(folder: str = ".", source: str | None = None) -> None:
+    """Write a starter matrix, and the workflow that calls our pipeline. No existing file is changed."""
+    from cudamatrix import starter
+    from cudamatrix.files import write_atomically
+
+    origin = starter.parse_source(source) if source else starter.installed_source()
+    for path, text in starter.starter_files(Path(folder), *origin).items():
+        if path.exists():
+            show(f"kept {path}")
+            continue
+        write_atomically(path, text)
+        todo = f"; replace {' and '.join(origin)} in it" * (starter.UNKNOWN_SOURCE[0] in text)
+        show(f"wrote {path}{todo}")
+    show("Next: `cudamatrix plan`, then `cudamatrix build`.")
 
 
 @command(driver="Judge every GPU with this driver, and show what changing to it costs the listed runners.")

@@ -3,17 +3,17 @@
 from invoke.collection import Collection
 from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
+from invoke.tasks import Task
 
 from cudamatrix import __version__
-from cudamatrix.cli import diagnosis, evidence, images
+from cudamatrix.cli import development, diagnosis, evidence, housekeeping, images, releases
 from cudamatrix.console import say
 from cudamatrix.errors import BadInput
+from cudamatrix.files import asset_root
 
 
 def namespace() -> Collection:
-    from invoke.tasks import Task
-
-    modules = (images, evidence, diagnosis)
+    modules = [images, evidence, releases, diagnosis, housekeeping, *[development] * (asset_root() / "tests").is_dir()]
     return Collection(*(task for module in modules for task in vars(module).values() if isinstance(task, Task)))
 
 

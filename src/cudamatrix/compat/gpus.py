@@ -50,7 +50,9 @@ class Gpu:
 @cache
 def architectures() -> dict[Capability, Architecture]:
     rows = {Capability.parse(key): row for key, row in table("gpus")["architectures"].items()}
-    return {key: Architecture(capability=key, **row | {"products": tuple(row["products"])}) for key, row in rows.items()}
+    return {
+        key: Architecture(capability=key, **row | {"products": tuple(row["products"])}) for key, row in rows.items()
+    }
 
 
 @cache

@@ -4,8 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cudamatrix.compat import (
-    Code, CudaVersion, Driver, Gpu, Host, Judgement, Platform, Stack, Target, TorchBuild, TorchRequest, Verdict, describe,
-    features, judge, judge_stack, pytorch, toolkits,
+    Code,
+    CudaVersion,
+    Driver,
+    Gpu,
+    Host,
+    Judgement,
+    Platform,
+    Stack,
+    Target,
+    TorchBuild,
+    TorchRequest,
+    Verdict,
+    describe,
+    features,
+    judge,
+    judge_stack,
+    pytorch,
+    toolkits,
 )
 from cudamatrix.compat.gpus import architecture
 from cudamatrix.compat.targets import cmake_architectures, torch_arch_list
@@ -60,7 +76,9 @@ def _judge_torch(question: Question, torch: TorchRequest, assumptions: list[str]
     cuda, known = question.cuda or torch.cuda, pytorch.builds_of(torch.version)
     if not (cuda or torch.cpu_only) and known:
         cuda = next((build.cuda for build in known if build.on_pypi and build.platform is question.cpu), None)
-        assumptions.append(f"No --cuda was given, so this is PyPI's wheel, {f'for CUDA {cuda}' if cuda else 'without CUDA'}.")
+        assumptions.append(
+            f"No --cuda was given, so this is PyPI's wheel, {f'for CUDA {cuda}' if cuda else 'without CUDA'}."
+        )
     if torch.cpu_only or (known and not cuda):
         reason = f"this torch {torch.version} for {question.cpu} is built without CUDA"
         return Judgement(verdict=Verdict.FAILS, reason=reason, cause="cpu-only-torch")
@@ -69,7 +87,9 @@ def _judge_torch(question: Question, torch: TorchRequest, assumptions: list[str]
         return judge_stack(Stack(cuda=build.cuda, platform=question.cpu, torch=build, cudnn=build.cudnn), question.host)
     others = ", ".join(str(build.cuda) for build in known if build.platform is question.cpu)
     reason = f"torch {torch.version} " + (
-        f"has no CUDA {cuda} release wheel for {question.cpu} (only {others or 'none'})" if known else "is not in our tables"
+        f"has no CUDA {cuda} release wheel for {question.cpu} (only {others or 'none'})"
+        if known
+        else "is not in our tables"
     )
     toolkit = _judge_toolkit(cuda, question.host)
     return toolkit if toolkit.verdict.broken else replace(toolkit, verdict=Verdict.UNKNOWN, reason=reason)
@@ -82,7 +102,10 @@ def _judge_toolkit(cuda: CudaVersion | None, host: Host) -> Judgement:
         return Judgement(verdict=Verdict.UNKNOWN, reason=f"{host.gpu.sm} is not in our tables")
     first, last = span
     if cuda is None:
-        supported = Judgement(verdict=Verdict.NATIVE, reason=f"{describe(host.gpu)} takes CUDA {first} {f'to {last}' if last else 'or later'}")
+        supported = Judgement(
+            verdict=Verdict.NATIVE,
+            reason=f"{describe(host.gpu)} takes CUDA {first} {f'to {last}' if last else 'or later'}",
+        )
         return worst([supported, judge_driver(None, host)])
     if last and cuda > last:
         reason = f"CUDA {cuda} no longer supports {describe(host.gpu)}; {last} is the last that does"
@@ -91,7 +114,9 @@ def _judge_toolkit(cuda: CudaVersion | None, host: Host) -> Judgement:
     usable = {form for target in plain for form in (target, target.as_ptx()) if serves(form, host.gpu, cuda)}
     found = judge(Code(targets=frozenset(usable or plain), toolkit=cuda), host)
     if found.verdict is Verdict.JIT:
-        return replace(found, reason=f"nvcc {cuda} cannot emit {host.gpu.sm}, so only code that carries PTX runs: {found.reason}")
+        return replace(
+            found, reason=f"nvcc {cuda} cannot emit {host.gpu.sm}, so only code that carries PTX runs: {found.reason}"
+        )
     return found.about(f"CUDA {cuda}")
 
 
@@ -102,7 +127,11 @@ def _fix(question: Question, found: Judgement) -> str:
     ways = []
     if found.cause in ("driver-too-old", "ptx-too-new") and found.min_driver:
         ways.append(f"upgrade the driver to {found.min_driver} or later")
-    if (known := architecture(question.gpu.capability)) and question.driver and question.driver.branch > (known.last_driver or 9999):
+    if (
+        (known := architecture(question.gpu.capability))
+        and question.driver
+        and question.driver.branch > (known.last_driver or 9999)
+    ):
         ways.append(f"go back to driver {known.last_driver}")
     if wheel:
         ways.append(_how_to_get(wheel))

@@ -103,7 +103,10 @@ class System:
 
     @property
     def in_container(self) -> bool:
-        return any((self.root / mark).exists() for mark in (".dockerenv", "run/.containerenv")) or "KUBERNETES_PORT" in self.env
+        return (
+            any((self.root / mark).exists() for mark in (".dockerenv", "run/.containerenv"))
+            or "KUBERNETES_PORT" in self.env
+        )
 
     @property
     def module_version(self) -> str | None:
@@ -112,7 +115,9 @@ class System:
 
     @property
     def module_flavour(self) -> str | None:
-        return self.module_version and ("open" if "Open Kernel" in self.text("proc/driver/nvidia/version") else "proprietary")
+        return self.module_version and (
+            "open" if "Open Kernel" in self.text("proc/driver/nvidia/version") else "proprietary"
+        )
 
     @property
     def has_nvidia_hardware(self) -> bool:
@@ -128,7 +133,9 @@ class System:
         return found
 
     def device_nodes(self) -> list[Path]:
-        return sorted(node for node in self.root.glob("dev/nvidia*") if re.fullmatch(r"nvidia(\d+|ctl|-uvm)", node.name))
+        return sorted(
+            node for node in self.root.glob("dev/nvidia*") if re.fullmatch(r"nvidia(\d+|ctl|-uvm)", node.name)
+        )
 
     def on_library_path(self, name: str) -> list[Path]:
         folders = filter(None, self.env.get("LD_LIBRARY_PATH", "").split(":"))
@@ -138,13 +145,28 @@ class System:
         """In the order that the loader tries them."""
         cached = attempt(["/sbin/ldconfig", "-p", "-C", self.root / "etc/ld.so.cache"], timeout=10).stdout
         listed = re.findall(rf"\s{re.escape(name)} \(.*(?:x86-64|AArch64).*=> /(.+)", cached)
-        return list(dict.fromkeys(path.resolve() for path in (*self.on_library_path(name), *(self.root / p for p in listed))))
+        return list(
+            dict.fromkeys(path.resolve() for path in (*self.on_library_path(name), *(self.root / p for p in listed)))
+        )
 
     def toolkits(self) -> dict[str, str]:
-        homes = [*self.root.glob("usr/local/cuda*"), *self.root.glob("opt/cuda*"), Path(self.env.get("CUDA_HOME", "/nowhere"))]
-        compilers = [*(home / "bin/nvcc" for home in homes), Path(shutil.which("nvcc", path=self.env.get("PATH")) or "/nowhere")]
-        versions = {nvcc: attempt([nvcc, "--version"], timeout=10).stdout for nvcc in {path.resolve() for path in compilers}}
-        return {str(nvcc.parents[1]): found[1] for nvcc, text in sorted(versions.items()) if (found := re.search(r"release ([\d.]+)", text))}
+        homes = [
+            *self.root.glob("usr/local/cuda*"),
+            *self.root.glob("opt/cuda*"),
+            Path(self.env.get("CUDA_HOME", "/nowhere")),
+        ]
+        compilers = [
+            *(home / "bin/nvcc" for home in homes),
+            Path(shutil.which("nvcc", path=self.env.get("PATH")) or "/nowhere"),
+        ]
+        versions = {
+            nvcc: attempt([nvcc, "--version"], timeout=10).stdout for nvcc in {path.resolve() for path in compilers}
+        }
+        return {
+            str(nvcc.parents[1]): found[1]
+            for nvcc, text in sorted(versions.items())
+            if (found := re.search(r"release ([\d.]+)", text))
+        }
 
 
 def describe_os() -> str:
@@ -156,14 +178,20 @@ def describe_os() -> str:
 def find_torch() -> Torch | None:
     """From its files, since importing a broken torch is what brought the user here."""
     for python in dict.fromkeys(filter(None, (shutil.which("python"), shutil.which("python3"), sys.executable))):
-        folders = {Path(p).name: Path(p) for p in attempt([python, "-B", "-c", _FIND_PACKAGES], timeout=20).stdout.split()}
+        folders = {
+            Path(p).name: Path(p) for p in attempt([python, "-B", "-c", _FIND_PACKAGES], timeout=20).stdout.split()
+        }
         if "torch" in folders and (folders["torch"] / "version.py").is_file():
-            stated = dict(re.findall(r"^(\w+)[^=\n]*= '(.*)'", (folders["torch"] / "version.py").read_text(), re.MULTILINE))
+            stated = dict(
+                re.findall(r"^(\w+)[^=\n]*= '(.*)'", (folders["torch"] / "version.py").read_text(), re.MULTILINE)
+            )
             contents, library = Contents(), folders["torch"] / "lib" / MAIN_LIBRARY
             with contextlib.suppress(OSError, ValueError), library.open("rb") as file:
                 contents.entries = {MAIN_LIBRARY: entry} if (entry := binary_entry(MAIN_LIBRARY, file)) else {}
             version = stated.get("__version__", "unknown")
-            return Torch(version=version, cuda=stated.get("cuda"), contents=contents, wheel_libraries=folders.get("nvidia"))
+            return Torch(
+                version=version, cuda=stated.get("cuda"), contents=contents, wheel_libraries=folders.get("nvidia")
+            )
     return None
 
 
@@ -177,6 +205,10 @@ def find_containers() -> Containers:
         engine = find_engine()
         if engine is None:
             return Containers(buildx=version)
-        return Containers(engine=engine.info["ServerVersion"] + " (private)" * engine.private, buildx=version, gpu_path=gpu_path(engine))
+        return Containers(
+            engine=engine.info["ServerVersion"] + " (private)" * engine.private,
+            buildx=version,
+            gpu_path=gpu_path(engine),
+        )
     except CudamatrixError as error:
         return Containers(buildx=version, problem=str(error))

@@ -55,7 +55,9 @@ def squeeze(text: bytes) -> bytes:
 @cache
 def _phrases() -> tuple[BytesAhoCorasick, list[tuple[Sign, re.Pattern[bytes]]]]:
     """One pass finds each phrase's longest piece. Only then is the whole phrase looked for."""
-    split = [(sign, [squeeze(piece.encode()) for piece in text.split(" ... ")]) for sign in signs() for text in sign.says]
+    split = [
+        (sign, [squeeze(piece.encode()) for piece in text.split(" ... ")]) for sign in signs() for text in sign.says
+    ]
     patterns = [(sign, re.compile((b".{0,%d}?" % _GAP).join(map(re.escape, pieces)))) for sign, pieces in split]
     return BytesAhoCorasick([max(pieces, key=len) for _, pieces in split]), patterns
 
@@ -79,7 +81,10 @@ def scan(log: IO[bytes]) -> Iterator[Hit]:
                 first, last = bisect.bisect_right(ends, start), bisect.bisect_left(ends, end)
                 yield Hit(
                     sign=sign,
-                    line=_quote(b" ".join(line.strip() for line in lines[first : last + 1]), start - (ends[first - 1] if first else 0)),
+                    line=_quote(
+                        b" ".join(line.strip() for line in lines[first : last + 1]),
+                        start - (ends[first - 1] if first else 0),
+                    ),
                     before=squeezed[max(start - _BEFORE, 0) : start].decode(),
                     after=squeezed[start : start + _AFTER].decode(),
                 )

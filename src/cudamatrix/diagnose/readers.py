@@ -102,7 +102,9 @@ def missing_library(hit: Hit, situation: Situation) -> Weights:
 
 def undefined_symbol(hit: Hit, _: Situation) -> Weights:
     near = hit.before[-120:] + hit.after[:100]
-    ours = re.search(_CUDA_LIBRARY, near) or re.search(r"symbol:?(_*(cu[a-z]{2,}|nccl|nvjit)|_znk?\d(c10|at|torch))", near)
+    ours = re.search(_CUDA_LIBRARY, near) or re.search(
+        r"symbol:?(_*(cu[a-z]{2,}|nccl|nvjit)|_znk?\d(c10|at|torch))", near
+    )
     return hit.sign.causes if ours else {}
 
 

@@ -39,6 +39,12 @@ class Engine:
         return self.url.startswith("unix:")
 
     @property
+    def data_folder(self) -> Path | None:
+        """Where its images are, if that is on this host."""
+        folder = self.info.get("DockerRootDir", "")
+        return Path(folder) if self.is_local and os.path.isdir(folder) else None  # noqa: PTH112  (it may be unreadable)
+
+    @property
     def platform(self) -> Platform:
         return Platform.parse(self.info["Architecture"])
 

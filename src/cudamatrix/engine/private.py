@@ -56,7 +56,9 @@ class PrivateEngine:
         if not debian.host_release()[0] or os.geteuid() != 0:
             raise HostUnable(f"no Docker engine answers, and a private one needs root on Debian or Ubuntu; {_INSTALL}")
         if Path("/sys/class/net/docker0").exists():
-            raise HostUnable("no Docker engine answers, but docker0 exists, which a private one would delete; start Docker")
+            raise HostUnable(
+                "no Docker engine answers, but docker0 exists, which a private one would delete; start Docker"
+            )
         with exclusive(self.home):
             if self.answers():
                 return
@@ -64,7 +66,10 @@ class PrivateEngine:
             if not self.installed:
                 self._install()
             daemon = None if self._pid() else self._launch()
-            if not _wait_until(lambda: self.answers() or bool(daemon and daemon.poll() is not None)) or not self.answers():
+            if (
+                not _wait_until(lambda: self.answers() or bool(daemon and daemon.poll() is not None))
+                or not self.answers()
+            ):
                 log = (self.home / "log").read_text(errors="replace")
                 raise HostUnable(f"the private engine did not start; {_INSTALL}. Its log ends:\n{tail(log, 6)}")
 

@@ -18,7 +18,9 @@ def moves(old: Lock, new: Lock) -> Iterator[str]:
     for name in sorted(before.keys() | after.keys()) if old.environments else ():
         gone, come = before[name].keys() - after[name].keys(), after[name].keys() - before[name].keys()
         if gone or come:
-            was, now = (", ".join(sorted({side[name][key] for key in keys})) for side, keys in ((before, gone), (after, come)))
+            was, now = (
+                ", ".join(sorted({side[name][key] for key in keys})) for side, keys in ((before, gone), (after, come))
+            )
             yield f"{name}: {was} -> {now}" if gone and come else f"{name}: {'added' if come else 'removed'} {was}{now}"
 
 
@@ -50,4 +52,9 @@ def costs(old: Lock, new: Lock, runners: Sequence[Runner]) -> Iterator[str]:
 
 
 def _alike(one: LockedImage, other: LockedImage) -> bool:
-    return (one.row, one.flavor, one.platform, not one.torch) == (other.row, other.flavor, other.platform, not other.torch)
+    return (one.row, one.flavor, one.platform, not one.torch) == (
+        other.row,
+        other.flavor,
+        other.platform,
+        not other.torch,
+    )

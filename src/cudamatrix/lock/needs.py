@@ -54,12 +54,21 @@ class Needs:
     @property
     def environments(self) -> list[Environment]:
         for_extensions = [env for needs in self.extensions for env in (needs.build, needs.sdist)]
-        return [env for env in (self.tools, self.python, self.wheels, self.probe, self.compiler, *for_extensions) if env]
+        return [
+            env for env in (self.tools, self.python, self.wheels, self.probe, self.compiler, *for_extensions) if env
+        ]
 
 
 def probe_specs(cuda: CudaVersion, platform: Platform) -> tuple[str, ...]:
     """The old sysroot lets the probe run in images as old as CentOS 7."""
-    return ("cuda-nvcc", f"cuda-version={cuda}", "cuda-cudart-static", f"sysroot_{platform.conda_subdir}=2.17", "gxx", "make")
+    return (
+        "cuda-nvcc",
+        f"cuda-version={cuda}",
+        "cuda-cudart-static",
+        f"sysroot_{platform.conda_subdir}=2.17",
+        "gxx",
+        "make",
+    )
 
 
 def needs_of(image: Image) -> Needs:
@@ -85,9 +94,19 @@ def needs_of(image: Image) -> Needs:
         libraries = _MATH_LIBRARIES + ",nvjitlink" * (cuda.major > 11)
         label, specs = cuda.variant, [f"cuda-toolkit[{libraries}]=={cuda}.*", *cudnn_spec]
     overrides = cudnn_spec if row.cudnn_override else ()
-    compiler_specs = ("cuda-nvcc", f"cuda-version={cuda}", "cuda-cuobjdump", "cuda-profiler-api", "gcc", "gxx", "binutils")
+    compiler_specs = (
+        "cuda-nvcc",
+        f"cuda-version={cuda}",
+        "cuda-cuobjdump",
+        "cuda-profiler-api",
+        "gcc",
+        "gxx",
+        "binutils",
+    )
     return Needs(
-        tools=Environment(kind="wheels", label="tools", platform=platform, specs=("py-rattler>=0.30,<0.31", "uv>=0.13")),
+        tools=Environment(
+            kind="wheels", label="tools", platform=platform, specs=("py-rattler>=0.30,<0.31", "uv>=0.13")
+        ),
         python=conda(f"python{image.python}", f"python={image.python}"),
         wheels=pypi("wheels", f"{label}-py{image.python}", *specs, "pip", *row.pip, overrides=overrides),
         probe=conda(f"probe{cuda}", *probe_specs(cuda, platform)),

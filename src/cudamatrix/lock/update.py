@@ -157,7 +157,9 @@ def _refuse_other_cuda(pins: Sequence[Pin], image: Image) -> None:
     """A torch past our tables is taken on trust until here, where its dependencies tell its CUDA."""
     runtime = next((pin.version for pin in pins if pin.name.startswith("nvidia-cuda-runtime")), None)
     if runtime and not runtime.startswith(f"{image.stack.cuda}."):
-        raise BadInput(f"{image.place}: these packages bring the CUDA {runtime} runtime, and the row says {image.stack.cuda}")
+        raise BadInput(
+            f"{image.place}: these packages bring the CUDA {runtime} runtime, and the row says {image.stack.cuda}"
+        )
     cudnn = next((pin.version for pin in pins if pin.name.startswith("nvidia-cudnn-cu")), None)
     if cudnn and image.stack.cudnn and not f"{cudnn}.".startswith(f"{image.stack.cudnn.release}."):
         raise BadInput(f"{image.place}: these packages bring cuDNN {cudnn}, and the row says {image.stack.cudnn}")

@@ -45,7 +45,9 @@ def resolve_wheels(environment: Environment, folder: Path, preferred: Iterable[P
         # Declaring an sdist's metadata spares us from running its build script just to lock it.
         declared = f'[[dependency-metadata]]\nname = "{_name_of(environment.specs[0])}"\nversion = "{{}}"\n'
         (work / "uv.toml").write_text(_sdist_settings(declared, specs[0]) if environment.kind == "sdist" else "")
-        _compile(environment, work, "asked.in", "--overrides=overrides.in", "--emit-index-annotation", "-o", "chosen.txt")
+        _compile(
+            environment, work, "asked.in", "--overrides=overrides.in", "--emit-index-annotation", "-o", "chosen.txt"
+        )
         indexes = dict(re.findall(r"^([\w.-]+)==.*\n\s+# from (\S+)", (work / "chosen.txt").read_text(), re.MULTILINE))
         listing = tomllib.loads(_compile(environment, work, "chosen.txt", "--no-deps", "--format=pylock.toml"))
 
@@ -139,7 +141,9 @@ def _pin(file: dict[str, Any], origin: Origin, local: Path) -> Pin:
     name = file_name(file["url"])
     if "sha256" not in file.get("hashes", {}):
         raise BadInput(f"the index gives no sha256 for {name}, so it cannot be locked; list its address under pip")
-    return Pin(file=name, sha256=file["hashes"]["sha256"], size=file.get("size") or _size_of(file["url"]), origin=origin)
+    return Pin(
+        file=name, sha256=file["hashes"]["sha256"], size=file.get("size") or _size_of(file["url"]), origin=origin
+    )
 
 
 def _size_of(url: str) -> int:

@@ -1,10 +1,11 @@
 """The keys of a matrix. Their descriptions become the JSON Schema that editors show."""
 
+from collections.abc import Collection
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cudamatrix.compat import Host, InvalidValue, Platform
+from cudamatrix.compat import CudaVersion, Cudnn, Host, InvalidValue, Platform, TorchVersion
 from cudamatrix.console import suggestion
 from cudamatrix.matrix import values as v
 from cudamatrix.registry.reference import Reference
@@ -99,6 +100,21 @@ class Filter(Axes):
     """Matches the images that have one of the listed values for every key given."""
 
     name: v.Many[v.Line] = ()
+
+    def admits(
+        self, *, names: Collection[str | None], cuda: CudaVersion, cudnn: Cudnn | None, torch: TorchVersion | None,
+        python: str, flavor: str, platform: Platform,
+    ) -> bool:  # fmt: skip
+        tests: list[list[bool]] = [
+            [wanted in names for wanted in self.name],
+            [wanted == cuda for wanted in self.cuda],
+            [(c.admits(cudnn) or cudnn.admits(c)) if c and cudnn else c is cudnn for c in self.cudnn],
+            [(t.version == torch and t.cuda in (None, cuda)) if t else torch is None for t in self.torch],
+            [wanted == python for wanted in self.python],
+            [wanted == flavor for wanted in self.flavor],
+            [wanted == platform for wanted in self.platform],
+        ]
+        return all(any(alternatives) for alternatives in tests if alternatives)
 
 
 class Defaults(Axes):

@@ -33,7 +33,9 @@ class Image:
             return str(self.row.name)
         stack = self.stack
         cudnn, torch = stack.cudnn and f"cudnn{stack.cudnn.release}", stack.torch and f"torch{stack.torch.version}"
-        return "-".join(filter(None, [self.row.name, f"cuda{stack.cuda}", cudnn, torch, f"py{self.python}", self.flavor]))
+        return "-".join(
+            filter(None, [self.row.name, f"cuda{stack.cuda}", cudnn, torch, f"py{self.python}", self.flavor])
+        )
 
     @property
     def name(self) -> str:
@@ -76,6 +78,10 @@ class Image:
     def served(self) -> list[Capability]:
         """What the image claims in its labels, and so what the audit holds it to."""
         return [gpu for gpu, found in self.coverage().items() if found.verdict.runs and gpu.sm not in self.waived]
+
+    def claims(self, host: Host) -> bool:
+        """Whether a pass is expected there. Past the tables' end, it is."""
+        return not self.judge(host).verdict.broken and host.gpu.sm not in self.waived
 
     @cached_property
     def min_driver(self) -> Driver | None:

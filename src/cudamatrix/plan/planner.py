@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cudamatrix.compat import Cudnn, Platform, Target, TorchRequest
+from cudamatrix.compat import Platform, Target
 from cudamatrix.compat.gpus import common_archs
 from cudamatrix.errors import BadInput
 from cudamatrix.matrix import Filter, Flavor, Matrix, read_matrix
@@ -137,25 +137,10 @@ def _expand(placed: PlacedRow) -> Iterator[tuple[Image, list[str]]]:
 def _matches(wanted: Filter, image: Image) -> bool:
     """Goes by what the row asked for, so that an impossible combination can be excluded."""
     asked = image.request
-    cudnn = asked.cudnn if asked.cudnn and not asked.cudnn_override and len(asked.cudnn.parts) > 1 else image.stack.cudnn
-    return (
-        (not wanted.cuda or asked.cuda in wanted.cuda)
-        and (not wanted.flavor or image.flavor in wanted.flavor)
-        and (not wanted.python or image.python in wanted.python)
-        and (not wanted.platform or image.platform in wanted.platform)
-        and (not wanted.torch or any(_same_torch(torch, asked) for torch in wanted.torch))
-        and (not wanted.cudnn or any(_same_cudnn(c, cudnn) for c in wanted.cudnn))
-        and (not wanted.name or any(name in (image.row.name, image.name, image.tag) for name in wanted.name))
+    cudnn = (
+        asked.cudnn if asked.cudnn and not asked.cudnn_override and len(asked.cudnn.parts) > 1 else image.stack.cudnn
     )
-
-
-def _same_torch(wanted: TorchRequest | None, asked: Request) -> bool:
-    if wanted is None or asked.torch is None:
-        return wanted is asked.torch
-    return wanted.version == asked.torch.version and wanted.cuda in (None, asked.cuda)
-
-
-def _same_cudnn(wanted: Cudnn | None, cudnn: Cudnn | None) -> bool:
-    if wanted is None or cudnn is None:
-        return wanted is cudnn
-    return wanted.admits(cudnn) or cudnn.admits(wanted)
+    return wanted.admits(
+        names=(image.row.name, image.name, image.tag), cuda=asked.cuda, cudnn=cudnn, python=image.python,
+        torch=asked.torch.version if asked.torch else None, flavor=image.flavor, platform=image.platform,
+    )  # fmt: skip

@@ -5,7 +5,18 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cudamatrix.compat import (
-    CudaVersion, Cudnn, Host, Platform, Stack, Target, TorchBuild, TorchRequest, describe, judge_stack, pytorch, toolkits,
+    CudaVersion,
+    Cudnn,
+    Host,
+    Platform,
+    Stack,
+    Target,
+    TorchBuild,
+    TorchRequest,
+    describe,
+    judge_stack,
+    pytorch,
+    toolkits,
 )
 from cudamatrix.compat import cudnn as cudnn_table
 

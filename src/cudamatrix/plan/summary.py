@@ -52,4 +52,8 @@ def driver_costs(plan: Plan, driver: Driver | None) -> Iterator[str]:
             before, after = image.judge(runner.host), image.judge(Host(gpu=runner.gpu.capability, driver=driver))
             if before.verdict.broken != after.verdict.broken:
                 change = f"{runner.gpu.name} on driver {driver} (now {runner.driver})"
-                yield f"{image.name} loses {change}: {after.reason}" if after.verdict.broken else f"{image.name} gains {change}"
+                yield (
+                    f"{image.name} loses {change}: {after.reason}"
+                    if after.verdict.broken
+                    else f"{image.name} gains {change}"
+                )

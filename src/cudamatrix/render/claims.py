@@ -9,7 +9,12 @@ from cudamatrix.plan import Image
 
 def labels(image: Image) -> dict[str, str]:
     facts, stack = image.facts(), image.stack
-    contents = [f"CUDA {stack.cuda}", facts["cudnn"] and f"cuDNN {facts['cudnn']}", stack.torch, f"Python {image.python}"]
+    contents = [
+        f"CUDA {stack.cuda}",
+        facts["cudnn"] and f"cuDNN {facts['cudnn']}",
+        stack.torch,
+        f"Python {image.python}",
+    ]
     return {
         "org.opencontainers.image.title": image.name,
         "org.opencontainers.image.version": image.release_name,

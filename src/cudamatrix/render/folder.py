@@ -27,8 +27,12 @@ def drift(plan: Plan, lock: Lock) -> dict[Path, str | None]:
     if wanted and not is_checkout(matrix):
         wanted |= {matrix.folder / SUPPORT / file.relative_to(asset_root()): _text(file) for file in _support_files()}
     planned = {dockerfile_path(image, matrix) for image in built_images(plan.all_images)}
-    stale = [path for path in matrix.folder.glob("images/*/Dockerfile") if path not in planned and _is_ours(path, matrix)]
-    return {path: text for path, text in wanted.items() if not path.exists() or _text(path) != text} | dict.fromkeys(stale)
+    stale = [
+        path for path in matrix.folder.glob("images/*/Dockerfile") if path not in planned and _is_ours(path, matrix)
+    ]
+    return {path: text for path, text in wanted.items() if not path.exists() or _text(path) != text} | dict.fromkeys(
+        stale
+    )
 
 
 def render(plan: Plan, lock: Lock) -> list[Path]:

@@ -34,20 +34,33 @@ def conclude(
     if predicted is None:
         return Conclusion(status="blocked", reason="the probe could not tell the GPU and the driver's version")
     if predicted.verdict is Verdict.FAILS and exercised:
-        return Conclusion(status="failed", reason=f"CONTRADICTION: every check passed, against the prediction that {predicted.reason}")
+        return Conclusion(
+            status="failed", reason=f"CONTRADICTION: every check passed, against the prediction that {predicted.reason}"
+        )
     if predicted.verdict.broken:
         reason = f"no check reached the part that cannot run here: {predicted.reason}"
         return Conclusion(status="skipped", grade="incompatible", cause=predicted.cause, reason=reason)
     if not exercised:
-        return Conclusion(status="passed", reason="the probe passed, which proves the host; none of the image's own code ran")
+        return Conclusion(
+            status="passed", reason="the probe passed, which proves the host; none of the image's own code ran"
+        )
     return Conclusion(status="passed", grade="verified", reason=f"exercised {', '.join(exercised)}")
 
 
 def _after_failure(failed: Sequence[CheckResult], predicted: Judgement | None) -> Conclusion:
     first = next((check for check in failed if check.cause), failed[0])
     reason = f"{first.name}: {first.detail}"
-    if predicted and predicted.verdict.broken and first.cause in (predicted.cause, *_ALIKE.get(predicted.cause or "", ())):
-        return Conclusion(status="skipped", grade="incompatible", cause=predicted.cause, reason=f"failed as predicted: {predicted.reason}")
+    if (
+        predicted
+        and predicted.verdict.broken
+        and first.cause in (predicted.cause, *_ALIKE.get(predicted.cause or "", ()))
+    ):
+        return Conclusion(
+            status="skipped",
+            grade="incompatible",
+            cause=predicted.cause,
+            reason=f"failed as predicted: {predicted.reason}",
+        )
     if first.name == "driver" or (first.cause == "out-of-memory" and first.error):
         return Conclusion(status="blocked", cause=first.cause, reason=reason)
     if predicted and predicted.verdict is not Verdict.UNKNOWN:

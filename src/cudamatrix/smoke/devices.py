@@ -23,9 +23,16 @@ def requests_for(device: str | None) -> list[DeviceRequest]:
 
 def gpu_path(engine: Engine) -> str | None:
     """Which ways seem to be there, found without starting a container."""
-    hook = "nvidia" in (engine.info.get("Runtimes") or {}) or (engine.is_local and shutil.which("nvidia-container-runtime-hook"))
+    hook = "nvidia" in (engine.info.get("Runtimes") or {}) or (
+        engine.is_local and shutil.which("nvidia-container-runtime-hook")
+    )
     folders = engine.info.get("CDISpecDirs") or [] if engine.is_local else []
-    specs = [path.read_bytes() for folder in folders for path in Path(folder).glob("*") if path.is_file() and os.access(path, os.R_OK)]
+    specs = [
+        path.read_bytes()
+        for folder in folders
+        for path in Path(folder).glob("*")
+        if path.is_file() and os.access(path, os.R_OK)
+    ]
     cdi = "nvidia.com/gpu" in str([engine.info.get("DiscoveredDevices"), specs])
     return " and ".join(way for way, found in (("--gpus", hook), ("CDI", cdi)) if found) or None
 

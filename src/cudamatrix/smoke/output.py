@@ -34,7 +34,9 @@ def as_junit(runs: Sequence[Evidence]) -> bytes:
         cases = [("run", run.status, " ".join(_closing(run)), None)]
         suite = ElementTree.SubElement(root, "testsuite", name=printable(title(run)), timestamp=run.time.isoformat())
         for name, status, detail, seconds in (*cases, *((c.name, c.status, c.detail, c.seconds) for c in run.checks)):
-            case = ElementTree.SubElement(suite, "testcase", classname=run.name, name=printable(name), time=f"{seconds or 0:.3f}")
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=run.name, name=printable(name), time=f"{seconds or 0:.3f}"
+            )
             if tag := {"failed": "failure", "blocked": "error", "skipped": "skipped"}.get(expected.get(status, status)):
                 ElementTree.SubElement(case, tag, message=printable(detail or ""))
         counted = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}

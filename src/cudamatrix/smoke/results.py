@@ -43,7 +43,9 @@ def failure(name: str, finished: Finished, problem: str = "it failed") -> CheckR
     known = likeliest(output)
     shown = known.evidence if known else output[-_DETAIL_LENGTH:]
     detail = f"{problem} ({ending})" + f": {shown}" * bool(shown)
-    return CheckResult(name=name, status="failed", detail=detail, cause=known.id if known else None, seconds=finished.seconds)
+    return CheckResult(
+        name=name, status="failed", detail=detail, cause=known.id if known else None, seconds=finished.seconds
+    )
 
 
 def _explained(check: CheckResult) -> CheckResult:

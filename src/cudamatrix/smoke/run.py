@@ -96,13 +96,17 @@ class _Run:
         )  # fmt: skip
 
     def _refuse_impostor(self, found: Device) -> None:
-        gpu, driver, host = self.options.gpu, self.options.driver, found.host
-        if (gpu and gpu.capability != host.gpu) or (driver and not found.has_driver(driver)):
+        gpu, driver = self.options.gpu, self.options.driver
+        if (gpu and not found.is_a(gpu)) or (driver and not found.has_driver(driver)):
             claim = f"{gpu.name if gpu else 'its GPU'} on driver {driver or 'any'}"
-            raise Blocked(f"this runner is listed as {claim}, but it is {found}; correct the matrix or the runner", None)
+            raise Blocked(
+                f"this runner is listed as {claim}, but it is {found}; correct the matrix or the runner", None
+            )
 
     def _wanted(self, gpu: Capability) -> list[str]:
-        return [name for name in self.subject.libraries.checks if suite.NEEDS_FEATURE.get(name) in (None, *features(gpu))]
+        return [
+            name for name in self.subject.libraries.checks if suite.NEEDS_FEATURE.get(name) in (None, *features(gpu))
+        ]
 
     def _libraries(self, gpu: Capability) -> list[CheckResult]:
         libraries, wanted = self.subject.libraries, self._wanted(gpu)

@@ -49,7 +49,9 @@ class Finished:
 class Sandbox:
     """`files` appear under BROUGHT. They travel through the API, so the engine may be remote."""
 
-    def __init__(self, engine: Engine, image: str, *, probe: str, files: Mapping[str, bytes], device: str | None) -> None:
+    def __init__(
+        self, engine: Engine, image: str, *, probe: str, files: Mapping[str, bytes], device: str | None
+    ) -> None:
         self.probe = probe
         self._engine, self._image, self._files = engine, image, _archive(files)
         self._ways = devices.requests_for(device)
@@ -72,7 +74,9 @@ class Sandbox:
                     known = likeliest(refusal)
                     raise Blocked(f"the container did not start: {refusal}", known.id if known else None) from None
                 status = self._wait(container, start + seconds + _GRACE_SECONDS)
-                stdout, stderr = (api.logs(container, stdout=out, stderr=not out).decode(errors="replace") for out in (True, False))
+                stdout, stderr = (
+                    api.logs(container, stdout=out, stderr=not out).decode(errors="replace") for out in (True, False)
+                )
                 return Finished(status=status, stdout=stdout, stderr=stderr, seconds=time.monotonic() - start)
         if devices.surely_has_no_gpu(self._engine):
             raise Blocked("this host has no NVIDIA GPU", "no-gpu-in-container")

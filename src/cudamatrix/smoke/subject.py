@@ -12,7 +12,7 @@ from cudamatrix.compat import CudaVersion, Host, Judgement, Platform, Stack, Tar
 from cudamatrix.compat.gpus import common_archs
 from cudamatrix.compat.verdict import worst
 from cudamatrix.console import say
-from cudamatrix.engine import Engine
+from cudamatrix.engine import Engine, ledger
 from cudamatrix.engine.connection import labels_of
 from cudamatrix.errors import BadInput, HostUnable
 from cudamatrix.labels import NAME_LABEL, STAND_IN_LABEL
@@ -37,16 +37,22 @@ class Subject:
 
 
 def subject_of(engine: Engine, reference: Reference, image: Image | None, lock: Lock) -> Subject:
-    inspected, digest = _fetch(engine, reference, must_be_local=bool(image and str(reference) == image.tag and not image.row.image))
+    inspected, digest = _fetch(
+        engine, reference, must_be_local=bool(image and str(reference) == image.tag and not image.row.image)
+    )
     labels, platform = labels_of(inspected), Platform.parse(inspected["Architecture"])
     if platform is not engine.platform:
         raise HostUnable(f"{reference} is for {platform}, and this engine runs {engine.platform}")
     ours = image if image and not image.row.image else None
     if ours and labels.get(NAME_LABEL) != ours.name:
-        raise BadInput(f"{reference} was not built from the row {ours.name}; leave the filters out to test it by itself")
+        raise BadInput(
+            f"{reference} was not built from the row {ours.name}; leave the filters out to test it by itself"
+        )
     # The classic store has no manifest before a push.
     digest = digest or (images.from_engine(engine, inspected, platform).digest if engine.has_containerd_store else None)
-    subject = partial(Subject, id=inspected["Id"], digest=digest or inspected["Id"], stand_in=labels.get(STAND_IN_LABEL))
+    subject = partial(
+        Subject, id=inspected["Id"], digest=digest or inspected["Id"], stand_in=labels.get(STAND_IN_LABEL)
+    )
     if ours:
         pins = lock.environments.get(needs_of(ours).wheels.key, ())
         cudnn = next((pin.version for pin in pins if pin.name.startswith("nvidia-cudnn-cu")), None)
@@ -55,7 +61,9 @@ def subject_of(engine: Engine, reference: Reference, image: Image | None, lock: 
     say(f"Auditing {reference}, to learn what it holds")
     contents = images.from_engine(engine, inspected, platform)
     to_bring = None if NAME_LABEL in labels else _probe_stack(contents, platform)
-    return subject(predict=Audit(contents).judge, libraries=found_libraries(contents), built_for=None, probe_to_bring=to_bring)
+    return subject(
+        predict=Audit(contents).judge, libraries=found_libraries(contents), built_for=None, probe_to_bring=to_bring
+    )
 
 
 def _fetch(engine: Engine, reference: Reference, *, must_be_local: bool) -> tuple[dict[str, Any], str | None]:
@@ -69,6 +77,7 @@ def _fetch(engine: Engine, reference: Reference, *, must_be_local: bool) -> tupl
     if not engine.image(pinned):
         say(f"Pulling {pinned}")
         engine.pull(pinned)
+        ledger.note(engine, str(pinned))
     if inspected := engine.image(pinned):
         return inspected, digest
     raise HostUnable(f"the engine does not hold {pinned} after pulling it")

@@ -22,7 +22,14 @@ EXERCISES = {
     "nvcc": "nvcc",
 }  # fmt: skip
 NEEDS_FEATURE = {"torch-fp8-matmul": "fp8"}
-_WITH_TORCH = ("torch-matmul", "torch-cudnn-convolution", "torch-attention", "torch-linalg", "torch-fp8-matmul", "torch-nccl")
+_WITH_TORCH = (
+    "torch-matmul",
+    "torch-cudnn-convolution",
+    "torch-attention",
+    "torch-linalg",
+    "torch-fp8-matmul",
+    "torch-nccl",
+)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,12 @@ def main() -> int:
     for name in settings["checks"]:
         start = time.monotonic()
         status, detail = isolated(checks[name], settings)
-        print(json.dumps({"name": name, "status": status, "detail": detail, "seconds": round(time.monotonic() - start, 3)}), file=results)
+        print(
+            json.dumps(
+                {"name": name, "status": status, "detail": detail, "seconds": round(time.monotonic() - start, 3)}
+            ),
+            file=results,
+        )
         exit_status |= status == "failed"
     print(json.dumps({"exit": exit_status}), file=results)
     return exit_status

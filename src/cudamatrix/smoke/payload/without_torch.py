@@ -12,7 +12,10 @@ from typing import Any
 Settings = dict[str, Any]
 ONE, ZERO = byref(c_float(1)), byref(c_float(0))
 # What each library calls a GPU that it has no code for.
-_NO_CODE = {"cublas": {8: "CUBLAS_STATUS_ARCH_MISMATCH"}, "cudnn": dict.fromkeys((6, 3007), "CUDNN_STATUS_ARCH_MISMATCH")}
+_NO_CODE = {
+    "cublas": {8: "CUBLAS_STATUS_ARCH_MISMATCH"},
+    "cudnn": dict.fromkeys((6, 3007), "CUDNN_STATUS_ARCH_MISMATCH"),
+}
 
 
 def library(name: str, prefix: str) -> Callable[..., None]:
@@ -64,8 +67,26 @@ def cublas(settings: Settings) -> str:
     memory, call = Memory(), library(settings["libcublas"], "cublas")
     m, n, k = 48, 32, 64
     a, b, product = values(m * k), values(k * n), memory.upload([0] * (m * n))
-    call("Sgemm_v2", create(call, "Create_v2"), 0, 0, m, n, k, ONE, memory.upload(a), m, memory.upload(b), k, ZERO, product, m)
-    return memory.compare(product, [sum(a[i + x * m] * b[x + j * k] for x in range(k)) for j in range(n) for i in range(m)])
+    call(
+        "Sgemm_v2",
+        create(call, "Create_v2"),
+        0,
+        0,
+        m,
+        n,
+        k,
+        ONE,
+        memory.upload(a),
+        m,
+        memory.upload(b),
+        k,
+        ZERO,
+        product,
+        m,
+    )
+    return memory.compare(
+        product, [sum(a[i + x * m] * b[x + j * k] for x in range(k)) for j in range(n) for i in range(m)]
+    )
 
 
 def cudnn(settings: Settings) -> str:
@@ -73,7 +94,9 @@ def cudnn(settings: Settings) -> str:
     side, cross_correlation = 32, 1
     inner = side - 2
     image, kernel, output = values(side * side), values(9), memory.upload([0] * (inner * inner))
-    x, y, w, convolution = (create(call, f"Create{kind}Descriptor") for kind in ("Tensor", "Tensor", "Filter", "Convolution"))
+    x, y, w, convolution = (
+        create(call, f"Create{kind}Descriptor") for kind in ("Tensor", "Tensor", "Filter", "Convolution")
+    )
     # The zeros are NCHW and float; for the convolution also no padding, the first algorithm and no workspace.
     call("SetTensor4dDescriptor", x, 0, 0, 1, 1, side, side)
     call("SetTensor4dDescriptor", y, 0, 0, 1, 1, inner, inner)
@@ -82,7 +105,9 @@ def cudnn(settings: Settings) -> str:
     inputs = (ONE, x, memory.upload(image), w, memory.upload(kernel))
     call("ConvolutionForward", create(call, "Create"), *inputs, convolution, 0, None, c_size_t(0), ZERO, y, output)
     corners = (row * side + column for row in range(inner) for column in range(inner))
-    return memory.compare(output, [sum(image[at + i // 3 * side + i % 3] * kernel[i] for i in range(9)) for at in corners])
+    return memory.compare(
+        output, [sum(image[at + i // 3 * side + i % 3] * kernel[i] for i in range(9)) for at in corners]
+    )
 
 
 def cudnn_version(settings: Settings) -> str:

@@ -1,0 +1,40 @@
+"""The tasks of a checkout: test and lint."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from cudamatrix.cli.command import command
+from cudamatrix.errors import GateFailed
+from cudamatrix.files import asset_root
+from cudamatrix.processes import Command, die_with_parent
+
+
+@command(only="Only the tests that match this pytest -k expression.", slow="Also build the images of several GB.")
+def test(only: str | None = None, slow: bool = False) -> None:
+    """Run the tests. They fetch and start the engine, registry and compilers that they need."""
+    _run_all([sys.executable, "-m", "pytest", *["--slow"] * slow, *(["-k", only] if only else [])])
+
+
+@command()
+def lint() -> None:
+    """Run ruff, mypy, actionlint and zizmor."""
+    from cudamatrix import conda
+
+    programs = Path(sys.executable).parent
+    workflows = sorted(asset_root().glob(".github/workflows/*.yml"))
+    _run_all(
+        [programs / "ruff", "check"],
+        [programs / "ruff", "format", "--check"],
+        [programs / "mypy"],
+        [conda.tool("actionlint"), *workflows],
+        [programs / "zizmor", "--offline", "--quiet", *workflows],
+    )
+
+
+def _run_all(*commands: Command) -> None:
+    failed = [
+        c for c in commands if subprocess.run(c, cwd=asset_root(), preexec_fn=die_with_parent, check=False).returncode
+    ]
+    if failed:
+        raise GateFailed(f"failed: {', '.join(' '.join(Path(word).name for word in c[:3]) for c in failed)}")

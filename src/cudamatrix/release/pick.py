@@ -1,0 +1,92 @@
+"""The newest release that suits some GPUs and a driver."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from cudamatrix.compat import Host, Platform, judge_stack
+from cudamatrix.compat.versions import numbers
+from cudamatrix.errors import GateFailed
+from cudamatrix.matrix import Filter, Flavor
+from cudamatrix.registry.reference import Reference
+from cudamatrix.release.catalog import Catalog, Release
+from cudamatrix.release.signing import Trust
+from cudamatrix.release.standing import Grade, Standing, on_host
+
+
+@dataclass(frozen=True, kw_only=True)
+class Want:
+    hosts: Sequence[Host]
+    platform: Platform
+    filter: Filter
+    grades: Sequence[Grade] = ("verified", "audited")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """`lost` gives the reason for each newer tag that was passed over."""
+
+    image: Reference
+    release: Release
+    standing: Standing
+    lost: dict[str, str]
+
+
+def pick(repository: Reference, catalog: Catalog, want: Want) -> Choice:
+    lost = dict.fromkeys(catalog.unreadable, "it has no record that this release of cudamatrix can read")
+    for release in sorted((r for r in catalog.releases if _matches(want.filter, r)), key=_newness, reverse=True):
+        standing = _standing(release, want)
+        if standing.grade in want.grades:
+            return Choice(image=repository.at(release.digest), release=release, standing=standing, lost=lost)
+        only_audited = "it is audited but not verified there, which needs --allow-audited"
+        lost[release.tag] = only_audited if standing.grade == "audited" else standing.reason
+    reasons = "".join(f"\n  {tag}: {reason}" for tag, reason in lost.items())
+    nothing = ": none matches the filters" if catalog.releases else ": it has no releases"
+    raise GateFailed(f"no image in {repository} suits{':' + reasons if lost else nothing}")
+
+
+def authenticate(choice: Choice, want: Want, trust: Trust) -> Choice:
+    """Grades the choice again, from only those records that the trusted signer signed."""
+    release = choice.release
+    if objection := trust.objection_to_image(choice.image):
+        raise GateFailed(f"{release.tag} is not signed by the signer that you named: {objection}")
+    objections = [trust.objection_to_record(signed.raw, signed.signature) for signed in release.records]
+    genuine = tuple(signed for signed, objection in zip(release.records, objections, strict=True) if not objection)
+    release = replace(release, records=genuine)
+    if not (genuine and _matches(want.filter, release) and _standing(release, want).grade in want.grades):
+        why = next(filter(None, objections))
+        raise GateFailed(f"the evidence of {release.tag} was changed, or signed by another: {why}")
+    return replace(choice, release=release, standing=_standing(release, want))
+
+
+def _standing(release: Release, want: Want) -> Standing:
+    """The worst over all the GPUs."""
+    record = release.latest
+    if release.revoked is not None:
+        return Standing("failed", f"it was revoked: {release.revoked}")
+    if record.facts.platform is not want.platform:
+        return Standing("incompatible", f"it is for {record.facts.platform}")
+    standings = [on_host(record.audit, release.evidence, host) for host in want.hosts]
+    predictions = (judge_stack(record.facts.stack, host) for host in want.hosts)
+    standings += [
+        Standing("incompatible", predicted.reason)
+        for predicted, found in zip(predictions, list(standings), strict=True)
+        if predicted.verdict.broken and found.grade != "verified"
+    ]
+    return max(standings, key=lambda standing: get_args(Grade).index(standing.grade))
+
+
+def _newness(release: Release) -> tuple[object, ...]:
+    """By torch, then CUDA; the plain runtime image before its variations; then by date."""
+    facts = release.latest.facts
+    versions = (numbers(version or "0") for version in (facts.torch, facts.cuda, facts.cudnn, facts.python))
+    return *versions, facts.row is None, facts.flavor == Flavor.RUNTIME, release.time
+
+
+def _matches(wanted: Filter, release: Release) -> bool:
+    record, stack = release.latest, release.latest.facts.stack
+    return wanted.admits(
+        names=(record.facts.row, record.name, record.release_name, release.tag), cuda=stack.cuda, cudnn=stack.cudnn,
+        torch=stack.torch.version if stack.torch else None, python=record.facts.python, flavor=record.facts.flavor,
+        platform=stack.platform,
+    )  # fmt: skip

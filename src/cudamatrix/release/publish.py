@@ -1,0 +1,165 @@
+"""Releases a tested digest. The tags come last, so none ever points at something without its evidence."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from cudamatrix.audit import images
+from cudamatrix.audit.gate import record_of
+from cudamatrix.audit.result import Audit
+from cudamatrix.build.candidates import Candidate, Candidates
+from cudamatrix.console import say
+from cudamatrix.errors import BadInput
+from cudamatrix.files import exclusive
+from cudamatrix.plan import Image, Plan
+from cudamatrix.plan.facts import Facts
+from cudamatrix.records import AuditRecord, Evidence, Records
+from cudamatrix.registry import artifacts
+from cudamatrix.registry.client import Descriptor, Manifest, Repository, digest_of
+from cudamatrix.release import attachments, catalog, gate
+from cudamatrix.release.catalog import Catalog, Release, ReleaseRecord, Revocation, read_catalog
+from cudamatrix.release.signing import Signer
+from cudamatrix.release.tags import move_tags
+from cudamatrix.smoke.suite import check_set
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    signer: Signer
+    allowed: Collection[str] = ()
+    scanner: list[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    name: str
+    status: str
+    digest: str | None = None
+    tag: str | None = None
+    reasons: list[str] = field(default_factory=list)
+
+
+def publish(plan: Plan, candidates: Candidates, records: Records, policy: Policy) -> list[Outcome]:
+    repository = candidates.repository
+    with exclusive(repository.reference):
+        publisher = _Publisher(plan, repository, records, policy, read_catalog(repository))
+        return [publisher.publish(image, candidates.of(image)) for image in plan.images]
+
+
+def revoke(repository: Repository, which: str, reason: str) -> list[Release]:
+    """`which` is a digest or an immutable tag."""
+    with exclusive(repository.reference):
+        releases = read_catalog(repository).releases
+        digests = {
+            r.digest for r in releases if which.rpartition("@")[2] == r.digest or which.rpartition(":")[2] == r.tag
+        }
+        chosen = [release for release in releases if release.digest in digests]
+        if not chosen:
+            raise BadInput(
+                f"{which} is neither the digest nor the immutable tag of a release in {repository.reference}"
+            )
+        if chosen[0].revoked is None:
+            note = Revocation(reason=reason).model_dump_json().encode()
+            artifacts.attach(repository, chosen[0].manifest, catalog.REVOCATION, {catalog.REVOCATION: note})
+        after = read_catalog(repository)
+        for release in chosen:
+            move_tags(repository, after, release.latest.release_name)
+        return chosen
+
+
+@dataclass
+class _Publisher:
+    plan: Plan
+    repository: Repository
+    records: Records
+    policy: Policy
+    catalog: Catalog
+
+    def publish(self, image: Image, candidate: Candidate) -> Outcome:
+        say(image.name)
+        if candidate.manifest is None:
+            return Outcome(
+                name=image.name, status="refused", reasons=[f"{candidate.tag} is missing; run `build --push`"]
+            )
+        digest = candidate.manifest.digest
+        earlier, audit = self.catalog.at(digest, image.name), self._audit(image, digest)
+        known = earlier.evidence if earlier else []
+        everything, matrix = [*self.records.evidence(), *known], self.plan.matrix
+        reasons = list(
+            gate.refusals(
+                image, audit, everything, check_set(image, matrix.folder), matrix.top.runners, self.policy.allowed
+            )
+        )
+        reasons += [
+            f"it was revoked: {r.revoked}"
+            for r in self.catalog.releases
+            if r.digest == digest and r.revoked is not None
+        ]
+        fresh = [e for e in self.records.evidence() if e.digest == digest and e.status != "blocked" and e not in known]
+        if earlier:
+            tag = earlier.tag
+            is_current = self.catalog.current().get(image.name) is earlier
+            # A failure on a released digest is recorded too, so that `pull` stops taking it for that GPU.
+            if changed := bool(fresh or not (is_current or reasons)):
+                self._attach_record(image, earlier.manifest, audit, fresh, {}, passed=not reasons)
+        else:
+            tag, changed = catalog.release_tag(image.name, digest), True
+            reasons = reasons or self._release(image, candidate.tag, candidate.manifest, audit, fresh, tag)
+        if reasons:
+            return Outcome(name=image.name, status="refused", digest=digest, reasons=reasons)
+        if changed and (release := catalog.read_release(self.repository, tag)):
+            self.catalog = Catalog([*(r for r in self.catalog.releases if r.tag != tag), release], [])
+        move_tags(self.repository, self.catalog, image.release_name)
+        return Outcome(name=image.name, status="published" if changed else "unchanged", digest=digest, tag=tag)
+
+    def _audit(self, image: Image, digest: str) -> AuditRecord:
+        if found := self.records.audit(digest):
+            return found
+        say("  auditing")
+        return record_of(Audit(images.from_registry(self.repository.reference.at(digest), image.platform)), image)
+
+    def _release(
+        self,
+        image: Image,
+        candidate: str,
+        manifest: Manifest,
+        audit: AuditRecord,
+        evidence: Sequence[Evidence],
+        tag: str,
+    ) -> list[str]:
+        """Returns what stopped it."""
+        repository, pinned = self.repository, self.repository.reference.at(manifest.digest)
+        if (taken := repository.manifest(tag)) and taken.digest != manifest.digest:
+            return [f"{tag} exists with another digest, and is never overwritten"]
+        say("  listing its packages")
+        sbom = attachments.sbom_of(pinned)
+        if self.policy.scanner and (objection := attachments.scanner_objection(self.policy.scanner, pinned, sbom)):
+            return [objection]
+        self.policy.signer.sign_image(pinned)
+        parts = {
+            catalog.AUDIT: audit.model_dump_json().encode(),
+            attachments.SBOM: sbom,
+            attachments.PROVENANCE: attachments.provenance_of(repository, candidate, manifest.digest, image),
+        }
+        for kind, content in parts.items():
+            artifacts.attach(repository, manifest.descriptor, kind, {kind: content})
+        digests = {kind: digest_of(content) for kind, content in parts.items()}
+        self._attach_record(image, manifest.descriptor, audit, evidence, digests, passed=True)
+        repository.put_manifest(manifest, tag)
+        return []
+
+    def _attach_record(
+        self,
+        image: Image,
+        subject: Descriptor,
+        audit: AuditRecord,
+        evidence: Sequence[Evidence],
+        attached: dict[str, str],
+        *,
+        passed: bool,
+    ) -> None:
+        record = ReleaseRecord(
+            name=image.name, release_name=image.release_name, facts=Facts.of(image), audit=audit, evidence=tuple(evidence),
+            attachments=attached, passed=passed,
+        ).model_dump_json().encode()  # fmt: skip
+        parts = {catalog.EVIDENCE: record, catalog.SIGNATURE: self.policy.signer.sign_record(record)}
+        artifacts.attach(self.repository, subject, catalog.EVIDENCE, parts)

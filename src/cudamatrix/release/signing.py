@@ -1,0 +1,88 @@
+"""Signatures, by cosign. With a key, nothing but the registry is contacted."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from cudamatrix import conda
+from cudamatrix.errors import BadInput
+from cudamatrix.files import scratch_dir
+from cudamatrix.processes import attempt, output_of
+from cudamatrix.registry.auth import allows_http
+from cudamatrix.registry.reference import Reference
+
+KEY_VARIABLE = "CUDAMATRIX_SIGNING_KEY"
+
+
+@dataclass(frozen=True)
+class Signer:
+    """No key means keyless: a certificate for the CI job's identity, and an entry in the public log."""
+
+    key: str | None
+
+    @classmethod
+    def choose(cls, key: str | None, *, keyless: bool) -> Self:
+        key = key or (f"env://{KEY_VARIABLE}" if os.environ.get(KEY_VARIABLE) else None)
+        if not (key or keyless):
+            raise BadInput("a release is signed: give --key FILE (from `cosign generate-key-pair`), or --keyless in CI")
+        return cls(_existing(key) if key else None)
+
+    def sign_image(self, image: Reference) -> None:
+        self._run("sign", *_registry_flags(image), str(image))
+
+    def sign_record(self, record: bytes) -> bytes:
+        with scratch_dir() as work:
+            (work / "record").write_bytes(record)
+            self._run("sign-blob", f"--bundle={work / 'bundle'}", str(work / "record"))
+            return (work / "bundle").read_bytes()
+
+    def _run(self, verb: str, *arguments: str) -> None:
+        how = [f"--key={self.key}", "--tlog-upload=false"] if self.key else []
+        password = {"COSIGN_PASSWORD": os.environ.get("COSIGN_PASSWORD", "")}  # or cosign asks for one
+        output_of([conda.tool("cosign"), verb, "--yes", *how, *arguments], purpose="sign", env=password)
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The signer that the user named, as cosign's flags."""
+
+    flags: tuple[str, ...]
+
+    @classmethod
+    def choose(cls, key: str | None, issuer: str | None, workflow: str | None, repository: str | None) -> Self:
+        if key and not (issuer or workflow or repository):
+            return cls((f"--key={_existing(key)}", "--insecure-ignore-tlog"))
+        if key or not (issuer and workflow and repository):
+            raise BadInput(
+                "name the signer: --key FILE, or all of --issuer, --workflow and --repository; or say --no-verify"
+            )
+        # A reusable workflow signs for whoever calls it, so the calling repository is part of the name.
+        identity = f"^{re.escape(workflow)}{'$' if '@' in workflow else '@'}"
+        flags = {"oidc-issuer": issuer, "identity-regexp": identity, "github-workflow-repository": repository}
+        return cls(tuple(f"--certificate-{name}={value}" for name, value in flags.items()))
+
+    def objection_to_image(self, image: Reference) -> str | None:
+        return self._objection("verify", *_registry_flags(image), str(image))
+
+    def objection_to_record(self, record: bytes, signature: bytes) -> str | None:
+        with scratch_dir() as work:
+            (work / "record").write_bytes(record)
+            (work / "bundle").write_bytes(signature)
+            return self._objection("verify-blob", f"--bundle={work / 'bundle'}", str(work / "record"))
+
+    def _objection(self, verb: str, *arguments: str) -> str | None:
+        done = attempt([conda.tool("cosign"), verb, *self.flags, *arguments])
+        said = re.findall(r"^Error: (.*)", done.stderr, re.MULTILINE) or [done.stderr.strip()[-300:] or "cosign failed"]
+        return said[0] if done.returncode else None
+
+
+def _existing(key: str) -> str:
+    if "://" not in key and not Path(key).is_file():
+        raise BadInput("--key names no file" + f": {key}" * ("\n" not in key))  # it may be the key itself
+    return key
+
+
+def _registry_flags(image: Reference) -> list[str]:
+    return ["--allow-http-registry"] * allows_http(image.registry)

@@ -1,0 +1,63 @@
+"""What the evidence says about a digest: on a listed runner, and on anybody's GPU."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from cudamatrix.compat import Host, Verdict, describe
+from cudamatrix.matrix import Runner
+from cudamatrix.records import AuditRecord, Evidence
+
+Grade = Literal["verified", "audited", "unknown", "incompatible", "failed"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    grade: Grade
+    reason: str
+    evidence: Evidence | None = None
+
+
+def newest(evidence: Iterable[Evidence]) -> Evidence | None:
+    """A blocked run tells of the host, not of the image."""
+    return max((found for found in evidence if found.status != "blocked"), key=lambda found: found.time, default=None)
+
+
+def mismatches(found: Evidence, digest: str, check_set: str, runner: Runner) -> list[str]:
+    """Why a run does not speak for this digest on this runner."""
+    differences = {
+        f"it is for the digest {str(found.digest)[:19]}": found.digest != digest,
+        f"it ran on {found.gpu.name if found.gpu else 'no GPU'}": not (found.gpu and found.gpu.is_a(runner.gpu)),
+        f"it ran on driver {found.gpu and found.gpu.driver}": bool(
+            found.gpu and not found.gpu.has_driver(runner.driver)
+        ),
+        "the checks have changed since": found.check_set != check_set,
+    }
+    return [text for text, differs in differences.items() if differs]
+
+
+def on_runner(evidence: Iterable[Evidence], digest: str, check_set: str, runner: Runner) -> Evidence | None:
+    return newest(found for found in evidence if not mismatches(found, digest, check_set, runner))
+
+
+def on_host(audit: AuditRecord | None, evidence: Sequence[Evidence], host: Host) -> Standing:
+    """A pass carries over to the same architecture with the same driver branch or a later one."""
+    runs = [(found.gpu.host.driver, found) for found in evidence if found.gpu and found.gpu.host.gpu == host.gpu]
+    by_branch: dict[int, list[Evidence]] = {}
+    for driver, found in runs:
+        if driver and found.status != "blocked" and (not host.driver or driver.branch <= host.driver.branch):
+            by_branch.setdefault(driver.branch, []).append(found)
+    nearest = newest(by_branch[max(by_branch)]) if by_branch else None
+    if nearest and nearest.status == "failed":
+        return Standing("failed", f"failed on {nearest.gpu}: {nearest.reason}", nearest)
+    audited = audit.archs.get(host.gpu.sm) if audit else None
+    if audit and audited and audited.verdict is not Verdict.UNKNOWN and not audit.runs_on(host):
+        too_old = f"it needs driver {audited.min_driver} or later for {describe(host.gpu)}"
+        return Standing("incompatible", audited.reason if audited.verdict.broken else too_old)
+    if nearest and nearest.grade == "verified":
+        return Standing("verified", f"passed on {nearest.gpu}: {nearest.reason}", nearest)
+    if audited and audited.verdict.runs:
+        return Standing("audited", audited.reason)
+    if nearest and nearest.grade == "incompatible":
+        return Standing("incompatible", nearest.reason, nearest)
+    return Standing("unknown", audited.reason if audited else "it has not run there, and has no audit for it")
