@@ -23,7 +23,7 @@ from cudamatrix.errors import BadInput
 from cudamatrix.files import write_atomically
 
 TABLE = Path(compat.__file__).parent / "data" / "pytorch_measured.toml"
-HEADER = "# Read from the wheels on PyPI by scripts/measure_pytorch.py. A library lists the targets of most of its fatbins.\n"
+HEADER = "# Read from the wheels on PyPI by scripts/measure_pytorch.py. A library lists its most common targets.\n"
 PYTHONS = [f"3.{minor}" for minor in range(8, 17)]
 
 
@@ -48,7 +48,7 @@ def measure(version: str, platform: Platform) -> dict[str, Any]:
         own = [binary for binary in binaries_of(read_wheel(path)) if binary.role is Role.OWN]
     if not (cuda and cudnn):
         raise SystemExit(f"{path.name} names no CUDA or no cuDNN")
-    libraries = {binary.name: usual_targets(binary) for binary in own if binary.name.endswith(".so")}
+    libraries = {binary.name: usual_targets(binary) for binary in own if re.fullmatch(r"lib\w+\.so", binary.name)}
     return {
         "version": version, "platform": platform, "source": "measured", "cuda": cuda[0], "cudnn": cudnn[0],
         "python": pythons, "libraries": {name: targets for name, targets in libraries.items() if targets},

@@ -12,7 +12,7 @@ permissions: {}
 jobs:
   images:
     permissions: {contents: read, packages: write, id-token: write}
-    uses: ./.github/workflows/pipeline.yml
+    uses: ./.github/workflows/pipeline.yml # zizmor: ignore[self-repository] actionlint does not know that syntax
     with:
       registry: ghcr.io/${{ github.repository }}
       # A runner that is listed by its branch may have a new driver, so the weekly run tests everything again.

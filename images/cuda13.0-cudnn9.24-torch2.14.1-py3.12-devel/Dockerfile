@@ -64,15 +64,14 @@ PINS
 ENV PATH=/opt/nvcc/bin:$PATH
 RUN --mount=source=kernels,target=/kernels \
     nvcc --version | grep -F "release 13.0," && mkdir /out && make -C /kernels -j"$(nproc)" OUT=/out \
-    GENCODE="-gencode arch=compute_75,code=sm_75 \
-        -gencode arch=compute_80,code=sm_80 \
+    GENCODE="-gencode arch=compute_80,code=sm_80 \
         -gencode arch=compute_86,code=sm_86 \
         -gencode arch=compute_89,code=sm_89 \
         -gencode arch=compute_90,code=sm_90 \
         -gencode arch=compute_100,code=sm_100 \
         -gencode arch=compute_120,code=sm_120 \
         -gencode arch=compute_120,code=compute_120" \
-    JIT_GENCODE="-gencode arch=compute_75,code=compute_75" \
+    JIT_GENCODE="-gencode arch=compute_80,code=compute_80" \
     WGMMA_GENCODE="-gencode arch=compute_90a,code=sm_90a" \
     FP4_GENCODE="-gencode arch=compute_100a,code=sm_100a \
         -gencode arch=compute_120a,code=sm_120a"
@@ -316,9 +315,9 @@ RUN --mount=source=templates/steps,target=/run/steps \
 COPY --link --from=probe /out/cudamatrix-probe /usr/local/bin/
 ENV \
     NVIDIA_REQUIRE_CUDA="cuda>=13.0" \
-    CUDAMATRIX_FAILS_ON="sm_35 sm_37 sm_50 sm_52 sm_53 sm_60 sm_61 sm_62 sm_70 sm_72 sm_87 sm_110 sm_121" \
-    TORCH_CUDA_ARCH_LIST="7.5;8.0;8.6;8.9;9.0;10.0;12.0+PTX" \
-    CUDAARCHS="75-real;80-real;86-real;89-real;90-real;100-real;120-real;120-virtual"
+    CUDAMATRIX_FAILS_ON="sm_35 sm_37 sm_50 sm_52 sm_53 sm_60 sm_61 sm_62 sm_70 sm_72 sm_75 sm_87 sm_110 sm_121" \
+    TORCH_CUDA_ARCH_LIST="8.0;8.6;8.9;9.0;10.0;12.0+PTX" \
+    CUDAARCHS="80-real;86-real;89-real;90-real;100-real;120-real;120-virtual"
 LABEL \
     org.opencontainers.image.title="cuda13.0-cudnn9.24-torch2.14.1-py3.12-devel" \
     org.opencontainers.image.version="cuda13.0-cudnn9.24-torch2.14.1-py3.12-devel" \
@@ -330,7 +329,7 @@ LABEL \
     cudamatrix.torch="2.14.1" \
     cudamatrix.python="3.12" \
     cudamatrix.flavor="devel" \
-    cudamatrix.targets="sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120 compute_120" \
-    cudamatrix.serves="sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120" \
+    cudamatrix.targets="sm_80 sm_86 sm_89 sm_90 sm_100 sm_120 compute_120" \
+    cudamatrix.serves="sm_80 sm_86 sm_89 sm_90 sm_100 sm_120" \
     cudamatrix.min-driver="580.65.06"
 CMD ["python"]

@@ -266,6 +266,6 @@ LABEL \
     cudamatrix.python="3.12" \
     cudamatrix.flavor="runtime" \
     cudamatrix.targets="sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120 compute_120" \
-    cudamatrix.serves="" \
+    cudamatrix.serves="sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120" \
     cudamatrix.min-driver="580.65.06"
 CMD ["python"]

@@ -54,7 +54,7 @@ class Binary:
 
 def owners(contents: Contents) -> dict[str, str]:
     """The Python package that installed each file, where a RECORD tells."""
-    found = {}
+    found: dict[str, str] = {}
     for path, entry in contents.entries.items():
         if path.endswith(".dist-info/RECORD"):
             site, info = posixpath.split(posixpath.dirname(path))

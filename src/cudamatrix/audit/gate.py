@@ -45,7 +45,7 @@ def explain_objections(name: str, findings: list[Finding]) -> str:
     return "\n".join(
         [
             *lines,
-            f"To accept one, add to the row: waivers: [{{finding: {first.kind}, subject: {first.subject}, reason: WHY}}]",
+            f"To accept one, give the row waivers: [{{finding: {first.kind}, subject: {first.subject}, reason: WHY}}]",
         ]
     )
 

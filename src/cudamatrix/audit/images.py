@@ -1,12 +1,15 @@
 """Images as the sum of their layers: from an archive, an engine or a registry. Each layer is read once, ever."""
 
+import contextlib
 import io
 import json
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
@@ -15,7 +18,7 @@ from cudamatrix.audit.contents import Contents
 from cudamatrix.compat import Platform
 from cudamatrix.errors import BadInput, GateFailed
 from cudamatrix.files import cache_dir, write_atomically
-from cudamatrix.registry.client import Repository, digest_of, for_platform
+from cudamatrix.registry.client import Descriptor, Repository, digest_of, for_platform
 from cudamatrix.registry.reference import DIGEST, Reference
 
 if TYPE_CHECKING:
@@ -23,18 +26,16 @@ if TYPE_CHECKING:
 
 _CACHE = "layers-1"  # a new number whenever a scan would find something else
 _MAX_JSON_BYTES, _MAX_JSON_TOTAL = 8 << 20, 32 << 20
+_THREADS = 2  # unpacking and hashing release the GIL; each thread spools one file
+
+_Described = tuple[list[str], dict[str, Any], str]  # the layers' digests, the config and the image's digest
 
 
 def from_registry(reference: Reference, platform: Platform) -> Contents:
     repository = Repository(reference)
     manifest = repository.image_manifest(reference.version, platform)
     with reading(reference):
-        digests = [layer["digest"] for layer in manifest.body["layers"]]
-        for digest in digests:
-            if not _cache_file(digest).exists():
-                with repository.open_blob(digest) as blob:
-                    if _scan(blob.read) != digest:
-                        raise GateFailed(f"what {reference.repository} served as {digest} has another digest")
+        digests = _scan_all(manifest.body["layers"], repository.open_blob)
         return _merge(digests, json.loads(repository.blob(manifest.body["config"]["digest"])), manifest.digest)
 
 
@@ -43,12 +44,44 @@ def from_engine(engine: "Engine", inspected: dict[str, Any], platform: Platform)
     if known.exists() and all(_cache_file(digest).exists() for digest in json.loads(known.read_bytes())[0]):
         return _merge(*json.loads(known.read_bytes()))
     with engine.talking(), reading(inspected["Id"]):
-        chunks = Chunks(engine.client.api.get_image(inspected["Id"], CHUNK))
-        digests, config, digest = _read_archive(io.BufferedReader(chunks, CHUNK), platform)
-    # The classic store has no manifest before a push; the one in its export is made up on the spot.
-    described = digests, config, digest if engine.has_containerd_store else inspected["Id"]
+        described = _read_store(engine, inspected["Id"], platform) or _read_export(engine, inspected["Id"], platform)
     write_atomically(known, json.dumps(described))
     return _merge(*described)
+
+
+def _read_store(engine: "Engine", image: str, platform: Platform) -> _Described | None:
+    """Straight from containerd's files, if we may read them. An export is slower, and always has every layer."""
+    for blobs in engine.blob_folders:
+
+        def file(digest: str, blobs: Path = blobs) -> Path:
+            return blobs / _cache_file(digest).stem
+
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            digest = image
+            while "manifests" in (body := json.loads(file(digest).read_bytes())):
+                digest = (for_platform(body["manifests"], platform) or body["manifests"][0])["digest"]
+            config = json.loads(file(body["config"]["digest"]).read_bytes())
+            return _scan_all(body["layers"], lambda layer: file(layer).open("rb")), config, digest
+    return None
+
+
+def _read_export(engine: "Engine", image: str, platform: Platform) -> _Described:
+    chunks = Chunks(engine.client.api.get_image(image, CHUNK))
+    digests, config, digest = _read_archive(io.BufferedReader(chunks, CHUNK), platform)
+    # The classic store has no manifest before a push; the one in its export is made up on the spot.
+    return digests, config, digest if engine.has_containerd_store else image
+
+
+def _scan_all(layers: list[Descriptor], open_blob: Callable[[str], AbstractContextManager[IO[bytes]]]) -> list[str]:
+    def scan(digest: str) -> None:
+        with open_blob(digest) as blob:
+            if _scan(blob.read) != digest:
+                raise GateFailed(f"the layer {digest} was served with other contents")
+
+    largest_first = dict.fromkeys(layer["digest"] for layer in sorted(layers, key=lambda layer: -layer["size"]))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(scan, [digest for digest in largest_first if not _cache_file(digest).exists()]))
+    return [layer["digest"] for layer in layers]
 
 
 def from_archive(path: Path, platform: Platform) -> Contents:
@@ -56,8 +89,8 @@ def from_archive(path: Path, platform: Platform) -> Contents:
         return _merge(*_read_archive(file, platform))
 
 
-def _read_archive(stream: io.BufferedReader, platform: Platform) -> tuple[list[str], dict[str, Any], str]:
-    """The layers' digests, the config and the image's digest, from `docker save` or an OCI layout."""
+def _read_archive(stream: io.BufferedReader, platform: Platform) -> _Described:
+    """From `docker save` or an OCI layout."""
     documents: dict[str, bytes] = {}
     layers: dict[str, str] = {}
     links: dict[str, str] = {}
@@ -117,7 +150,7 @@ def _cache_file(digest: str) -> Path:
 def _scan(read: Callable[[int], bytes]) -> str:
     """Caches a layer under the digest that its bytes really have, and returns that."""
     hashing = Hashing(read)
-    stream = io.BufferedReader(hashing, CHUNK)
+    stream = cast("io.BufferedReader", io.BufferedReader(hashing, CHUNK))
     layer = read_layer(stream)
     digest = hashing.digest()
     write_atomically(_cache_file(digest), layer.model_dump_json(exclude_defaults=True))

@@ -71,9 +71,15 @@ class Builder:
             command = [*self._buildx, *self._choice, "bake", "--progress=plain", "-f", work / "bake.json", "image"]
             with subprocess.Popen(
                 [*command, *["--allow=network.host"] * on_host],
-                env=self._env | {"CUDAMATRIX_NETWORK_SECRET": exports}, cwd=target.context, stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace", preexec_fn=die_with_parent,
-            ) as buildx:  # fmt: skip
+                env=self._env | {"CUDAMATRIX_NETWORK_SECRET": exports},
+                cwd=target.context,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+                preexec_fn=die_with_parent,
+            ) as buildx:
                 try:
                     for line in map(network.redact, buildx.stdout or ()):
                         log_file.write(line)
@@ -97,6 +103,8 @@ class Builder:
         output = "type=registry" if target.push else "type=image" if self.is_the_engine else "type=docker"
         if modern and output != "type=docker":
             output += ",oci-mediatypes=true,compression=zstd"
+            # What is pushed is pulled many times, which pays for a slower, smaller compression.
+            output += ",compression-level=7,unpack=false" * target.push
         secrets = ["id=network,env=CUDAMATRIX_NETWORK_SECRET"]
         secrets += [f"id=ca-bundle,src={bundle}"] if (bundle := network.ca_bundle()) else []
         cache = [f"type=registry,ref={target.registry_cache}"] if target.registry_cache and modern else []

@@ -9,14 +9,14 @@ from cudamatrix import debian
 from cudamatrix.compat import Platform
 from cudamatrix.console import say
 from cudamatrix.files import cache_dir, exclusive, sha256_of
-from cudamatrix.processes import output_of
+from cudamatrix.processes import Command, output_of
 from cudamatrix.registry.client import OCI_INDEX, OCI_MANIFEST, Descriptor, Manifest
 from cudamatrix.registry.reference import DOCKER_HUB, Reference
 
 _SUITES = {"12": "bookworm", "13": "trixie", "14": "forky"}
 # What the slim images leave out, and what belongs to this host.
-_TRIM = """cd "$1" && find usr/share/doc usr/share/info usr/share/locale usr/share/man -type f ! -name copyright -delete &&
-rm -f etc/hostname etc/resolv.conf var/lib/apt/lists/*_*"""
+_TRIM = """cd "$1" && find usr/share/doc usr/share/info usr/share/locale usr/share/man \
+-type f ! -name copyright -delete && rm -f etc/hostname etc/resolv.conf var/lib/apt/lists/*_*"""
 
 
 def debian_suite(base: Reference) -> str | None:
@@ -51,7 +51,7 @@ def _make_root(suite: str, platform: Platform, archive: Path) -> None:
         options += [f'--setup-hook=sed -E --in-place=.own {rewrite} "$1/etc/apt/sources.list"']
         options += ['--customize-hook=mv "$1/etc/apt/sources.list.own" "$1/etc/apt/sources.list"']
     keyring = programs / debian.KEYRING
-    command = ["perl", programs / "usr/bin/mmdebstrap", "--variant=minbase", f"--architectures={platform.cpu}"]
+    command: Command = ["perl", programs / "usr/bin/mmdebstrap", "--variant=minbase", f"--architectures={platform.cpu}"]
     keys = [] if Path("/", debian.KEYRING).exists() else [f"--keyring={keyring}"]
     output_of([*command, *keys, *options, suite, archive], purpose=f"bootstrap Debian {suite}")
     shutil.rmtree(programs)

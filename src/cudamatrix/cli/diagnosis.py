@@ -42,7 +42,8 @@ def check(
         if not re.match(r"(?i)\s*(nvidia|geforce|rtx|tesla|jetson)\b.*\d", gpu):
             raise
         unknown = {"verdict": "unknown", "cause": None, "reason": str(error), "fix": "Give --gpu its capability."}
-        return show_json(unknown) if json else show(f"unknown: {error}")
+        show_json(unknown) if json else show(f"unknown: {error}")
+        return
     found = answer(
         Question(
             gpu=card,
@@ -57,9 +58,8 @@ def check(
     else:
         show(f"{found['verdict']} (predicted): {found['reason']}", *found["assumptions"])
         show(*[f"cause: {found['cause']}"] * bool(found["cause"]), f"fix: {found['fix']}", "")
-        show(
-            f"{card.name} has capability {card.capability} and {' '.join(found['features']) or 'none of the newer features'}. To compile for it:"
-        )
+        features = " ".join(found["features"]) or "none of the newer features"
+        show(f"{card.name} has capability {card.capability} and {features}. To compile for it:")
         show(
             *(f"  {key}={found[key]}" for key in ("TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES")),
             f"  nvcc {found['gencode']}",

@@ -123,7 +123,8 @@ def _judge_toolkit(cuda: CudaVersion | None, host: Host) -> Judgement:
 def _fix(question: Question, found: Judgement) -> str:
     wheel = _nearest_wheel(question)
     if found.verdict is Verdict.NATIVE and (question.torch or not wheel):
-        return f"Nothing to change{f', with driver {found.min_driver} or later' if found.min_driver and not question.driver else ''}."
+        condition = f", with driver {found.min_driver} or later" if found.min_driver and not question.driver else ""
+        return f"Nothing to change{condition}."
     ways = []
     if found.cause in ("driver-too-old", "ptx-too-new") and found.min_driver:
         ways.append(f"upgrade the driver to {found.min_driver} or later")

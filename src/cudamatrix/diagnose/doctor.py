@@ -75,7 +75,9 @@ class Examination:
         ):
             yield Problem("wsl-driver", f"a Linux driver is installed inside WSL2: {linux[0]}")
         elif libraries and {"stubs", "compat"} & set(libraries[0].parts):
-            fix = f"Take {libraries[0].parent} off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d, unless you rely on forward compatibility."
+            fix = (
+                f"Take {libraries[0].parent} off LD_LIBRARY_PATH and ld.so.conf, unless you need forward compatibility."
+            )
             yield Problem("driver-library-mismatch", f"{libraries[0]} is loaded instead of the driver's libcuda", fix)
         elif version and system.module_version and version[1] != system.module_version:
             yield Problem(

@@ -18,7 +18,8 @@ from cudamatrix.errors import CudamatrixError
 from cudamatrix.processes import attempt
 
 _NVIDIA_VENDOR = "0x10de"
-_FIND_PACKAGES = "import importlib.util as u; print(*(s.submodule_search_locations[0] for s in map(u.find_spec, ['torch', 'nvidia']) if s))"
+_FIND_PACKAGES = """from importlib.util import find_spec
+print(*(spec.submodule_search_locations[0] for spec in map(find_spec, ["torch", "nvidia"]) if spec))"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +127,7 @@ class System:
 
     def module_gpus(self) -> list[Gpu]:
         """The kernel module lists a GPU even if it cannot start it."""
-        found = []
+        found: list[Gpu] = []
         for file in self.root.glob("proc/driver/nvidia/gpus/*/information"):
             with contextlib.suppress(InvalidValue):
                 found += map(find_gpu, re.findall(r"Model:\s*(.*)", self.text(str(file))))

@@ -32,7 +32,8 @@ _ESCAPES = [
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 # What Docker's json-file driver, CI, Kubernetes, syslog, BuildKit, torchrun and Compose put before each line.
 _PREFIX = re.compile(
-    rb"""\n(?:",\s?"stream":[^\n]{0,80}\n)?(?:(?:\{"log":\s?"|\[?\d{4}-\d\d-\d\d[T ][\d:.,+Z-]+\]?(?: std\w+ [FP])?|\[[ \d:.]+\]"""
+    rb"""\n(?:",\s?"stream":[^\n]{0,80}\n)?"""
+    rb"""(?:(?:\{"log":\s?"|\[?\d{4}-\d\d-\d\d[T ][\d:.,+Z-]+\]?(?: std\w+ [FP])?|\[[ \d:.]+\]"""
     rb"""|\#\d+ [\d.]+|\[rank\d+\]:|[\w.-]{1,40} +\||[A-Z]{4,8} \d\d-\d\d [\d:]+ \[[\w.:/]+\]|\(\w+ pid=\d+\)"""
     rb"""|[A-Z][a-z]{2} [ \d]\d [\d:]{8} \S+ \S+:|\d\d:\d\d:\d\d[\d.,]*) ?)+"""
 )

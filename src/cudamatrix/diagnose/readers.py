@@ -13,7 +13,10 @@ from cudamatrix.diagnose.logscan import Hit
 Weights = dict[str, int]
 _UNITS = {"bytes": 1, "b": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40}
 _SIZE = r"(\d{1,12}(?:\.\d{1,6})?)(bytes|[kmgt]ib|b)"
-_CUDA_LIBRARY = r"(?:lib|-l|locate)(cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cufile|cupti|cutensor|nccl|npp|nv[a-hj-z]|nvinfer|(?:torch|c10)_cuda)"
+_CUDA_LIBRARY = (
+    r"(?:lib|-l|locate)(cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cufile|cupti|cutensor|nccl|npp|nv[a-hj-z]"
+    r"|nvinfer|(?:torch|c10)_cuda)"
+)
 # No tensor is this large: it is a size that a kernel never wrote.
 _GARBAGE_BYTES = 64 << 40
 _FRAGMENTED_SHARE = 0.04

@@ -11,6 +11,7 @@ from typing import Any
 
 import docker
 import docker.errors
+import docker.utils.config
 import requests
 import urllib3
 
@@ -43,6 +44,14 @@ class Engine:
         """Where its images are, if that is on this host."""
         folder = self.info.get("DockerRootDir", "")
         return Path(folder) if self.is_local and os.path.isdir(folder) else None  # noqa: PTH112  (it may be unreadable)
+
+    @property
+    def blob_folders(self) -> list[Path]:
+        """Where containerd may keep this engine's layers: as the engine's child, or as a service of its own."""
+        if not (self.data_folder and self.has_containerd_store):
+            return []
+        homes = (self.data_folder / "containerd/daemon", Path("/var/lib/containerd"))
+        return [home / "io.containerd.content.v1.content/blobs/sha256" for home in homes]
 
     @property
     def platform(self) -> Platform:

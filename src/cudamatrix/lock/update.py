@@ -51,7 +51,8 @@ def update_lock(plan: Plan, upgrade: Upgrade) -> tuple[Lock, Lock]:
         in_use = {env.key for image in everyone for env in needs_of(image).environments}
         in_use |= {str(base) for image in everyone for base in (image.row.base, image.build_base)}
         environments = {key: pins for key, pins in old.environments.items() if key in in_use}
-        for environment, image in {env: image for image in chosen for env in needs_of(image).environments}.items():
+        askers = {env: image for image in chosen for env in needs_of(image).environments}
+        for environment, image in askers.items():
             pins = environments.get(environment.key)
             if pins is None or any(upgrade.frees(pin.name) for pin in pins):
                 environments[environment.key] = _resolve(environment, image, plan, old, upgrade)

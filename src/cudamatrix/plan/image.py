@@ -32,7 +32,8 @@ class Image:
         if self.row.image:
             return str(self.row.name)
         stack = self.stack
-        cudnn, torch = stack.cudnn and f"cudnn{stack.cudnn.release}", stack.torch and f"torch{stack.torch.version}"
+        cudnn = f"cudnn{stack.cudnn.release}" if stack.cudnn else None
+        torch = f"torch{stack.torch.version}" if stack.torch else None
         return "-".join(
             filter(None, [self.row.name, f"cuda{stack.cuda}", cudnn, torch, f"py{self.python}", self.flavor])
         )

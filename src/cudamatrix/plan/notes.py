@@ -50,7 +50,7 @@ def _caveats(image: Image) -> Iterator[str]:
     if image.row.image:
         return
     if image.stack.cuda < _FIRST_NVCC_ON_CONDA_FORGE:
-        yield f"conda-forge has no nvcc {image.stack.cuda}, so this row cannot be locked; test such an image with `image:`."
+        yield f"conda-forge has no nvcc {image.stack.cuda}, so this row cannot be built; `image:` takes one that is."
     if torch and not torch.on_pypi and not image.row.index:
         yield missing_index(image)
     if torch and image.flavor is Flavor.RUNTIME:

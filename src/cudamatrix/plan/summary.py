@@ -43,7 +43,8 @@ def as_lines(plan: Plan, driver: Driver | None) -> Iterator[str]:
         yield from (f"  - {note}" for note in advisor.notes(image, driver))
         yield ""
     yield from driver_costs(plan, driver)
-    yield f"Predicted from versions and tables{f', for driver {driver}' if driver else ''}. `build` audits; `smoke` verifies."
+    assumed = f", for driver {driver}" if driver else ""
+    yield f"Predicted from versions and tables{assumed}. `build` audits; `smoke` verifies."
 
 
 def driver_costs(plan: Plan, driver: Driver | None) -> Iterator[str]:

@@ -14,10 +14,11 @@ from cudamatrix.network import is_loopback
 def docker_credentials(registry: str) -> dict[str, str]:
     """From Docker's config file or its credential helpers: `username` and `password`, or `identitytoken`."""
     import docker.auth
+    import docker.credentials
     import docker.errors
 
     try:
-        found = docker.auth.resolve_authconfig(docker.auth.load_config(), registry)  # type: ignore[no-untyped-call]
+        found = docker.auth.resolve_authconfig(docker.auth.load_config(), registry)
     except (docker.errors.DockerException, docker.credentials.StoreError, ValueError) as error:
         raise HostUnable(f"Docker's credentials for {registry} cannot be read ({type(error).__name__})") from None
     return {key.lower(): value for key, value in (found or {}).items() if value}

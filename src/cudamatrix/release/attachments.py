@@ -8,7 +8,7 @@ from cudamatrix.errors import BadInput, HostUnable
 from cudamatrix.files import scratch_dir
 from cudamatrix.network import is_loopback, redact
 from cudamatrix.plan import Image
-from cudamatrix.processes import attempt, output_of, tail
+from cudamatrix.processes import Command, attempt, output_of, tail
 from cudamatrix.registry.auth import allows_http
 from cudamatrix.registry.client import Repository
 from cudamatrix.registry.reference import Reference
@@ -28,7 +28,7 @@ def sbom_of(image: Reference) -> bytes:
             "SYFT_FILE_METADATA_SELECTION": "none",
             "SYFT_REGISTRY_INSECURE_USE_HTTP": str(plain_http),
         }
-        command = [
+        command: Command = [
             conda.tool("syft"),
             "scan",
             f"registry:{image}",

@@ -158,8 +158,14 @@ class _Publisher:
         passed: bool,
     ) -> None:
         record = ReleaseRecord(
-            name=image.name, release_name=image.release_name, facts=Facts.of(image), audit=audit, evidence=tuple(evidence),
-            attachments=attached, passed=passed,
-        ).model_dump_json().encode()  # fmt: skip
-        parts = {catalog.EVIDENCE: record, catalog.SIGNATURE: self.policy.signer.sign_record(record)}
+            name=image.name,
+            release_name=image.release_name,
+            facts=Facts.of(image),
+            audit=audit,
+            evidence=tuple(evidence),
+            attachments=attached,
+            passed=passed,
+        )
+        raw = record.model_dump_json().encode()
+        parts = {catalog.EVIDENCE: raw, catalog.SIGNATURE: self.policy.signer.sign_record(raw)}
         artifacts.attach(self.repository, subject, catalog.EVIDENCE, parts)

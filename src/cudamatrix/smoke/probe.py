@@ -9,7 +9,7 @@ from cudamatrix.console import say
 from cudamatrix.errors import HostUnable
 from cudamatrix.files import asset_root, cache_dir, exclusive, scratch_dir, sha256_of
 from cudamatrix.lock.needs import probe_specs
-from cudamatrix.processes import output_of
+from cudamatrix.processes import Command, output_of
 from cudamatrix.render.claims import probe_targets
 
 INSTALLED = "/usr/local/bin/cudamatrix-probe"
@@ -52,7 +52,7 @@ def compiled_probe(stack: Stack) -> Path:
             programs = conda.environment(*probe_specs(stack.cuda, stack.platform)) / "bin"
             say(f"Compiling a probe with nvcc {stack.cuda}")
             with scratch_dir() as work:
-                make = [programs / "make", "-C", kernels, f"-j{os.cpu_count()}", f"OUT={work}"]
+                make: Command = [programs / "make", "-C", kernels, f"-j{os.cpu_count()}", f"OUT={work}"]
                 output_of([*make, *variables], purpose="compile the probe", env={"PATH": f"{programs}:{os.defpath}"})
                 (work / "cudamatrix-probe").rename(probe)
     return probe

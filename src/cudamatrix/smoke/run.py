@@ -91,9 +91,14 @@ class _Run:
         exercised = tuple(sorted(filter(None, passed)))
         predicted = subject.predict(report.gpu.host) if report.gpu else None
         return record(
-            digest=subject.digest, stand_in=subject.stand_in, gpu=report.gpu, checks=tuple(checks), exercised=exercised,
-            predicted=predicted.verdict if predicted else None, **asdict(conclude(checks, predicted, required, exercised)),
-        )  # fmt: skip
+            digest=subject.digest,
+            stand_in=subject.stand_in,
+            gpu=report.gpu,
+            checks=tuple(checks),
+            exercised=exercised,
+            predicted=predicted.verdict if predicted else None,
+            **asdict(conclude(checks, predicted, required, exercised)),
+        )
 
     def _refuse_impostor(self, found: Device) -> None:
         gpu, driver = self.options.gpu, self.options.driver

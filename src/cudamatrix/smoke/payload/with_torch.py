@@ -76,7 +76,7 @@ def compiled(_: Settings) -> str:
 def cudnn_version(settings: Settings) -> str:
     number = torch.backends.cudnn.version()
     major, rest = divmod(number, 10_000 if number >= 90_000 else 1000)
-    return same_cudnn([major, *divmod(rest, 100)], settings)
+    return str(same_cudnn([major, *divmod(rest, 100)], settings))
 
 
 CHECKS = {
