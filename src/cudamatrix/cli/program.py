@@ -26,5 +26,9 @@ class Cudamatrix(Program):
             raise Exit(code=BadInput.exit_code) from None
 
 
+def program() -> Program:
+    return Cudamatrix(name="cudamatrix", binary="cudamatrix", version=__version__, namespace=namespace())
+
+
 def main() -> None:
-    Cudamatrix(name="cudamatrix", binary="cudamatrix", version=__version__, namespace=namespace()).run()
+    program().run()

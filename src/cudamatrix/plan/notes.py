@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from cudamatrix.compat import Capability, CudaVersion, Driver, Host, Verdict
+from cudamatrix.compat import Capability, CudaVersion, Driver, Host, Verdict, judge_stack
 from cudamatrix.compat.gpus import architecture
 from cudamatrix.matrix import Flavor
 from cudamatrix.plan.image import Image
@@ -34,7 +35,10 @@ class Advisor:
             other = self._alternative(image, Host(gpu=gpus[-1], driver=driver))
             advice = f"Use {other.name}." if other else "No row of this matrix does."
             archs = ", ".join(gpu.sm for gpu in gpus)
-            yield f"Does not run on {generation} ({archs}). {coverage[gpus[-1]].reason}. {advice}"
+            # Our kernels lack a target because a library does, so the library's reason comes first.
+            libraries = judge_stack(replace(image.stack, targets=frozenset()), Host(gpu=gpus[-1], driver=driver))
+            why = libraries if libraries.verdict.broken else coverage[gpus[-1]]
+            yield f"Does not run on {generation} ({archs}). {why.reason}. {advice}"
 
     def _alternative(self, image: Image, host: Host) -> Image | None:
         key = (host, f"{image.platform} {image.stack.torch is None}")

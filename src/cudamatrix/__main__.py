@@ -1,0 +1,3 @@
+from cudamatrix.cli.program import main
+
+main()
