@@ -2,24 +2,27 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
-
 from support.commands import Commands
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# No test asks a public container registry for anything.
+os.environ["CUDAMATRIX_BOOTSTRAP_BASE"] = "1"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the tests that build images of several GB")
+    parser.addoption(
+        "--slow", action="store_true", help="also run the tests that take minutes, some with images of several GB"
+    )
     parser.addoption("--record", metavar="FOLDER", help="keep what the gpu tests saw, as in tests/recorded")
 
 
 def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.get_closest_marker("slow") and not config.getoption("--slow"):
-            item.add_marker(pytest.mark.skip(reason="it builds an image of several GB; run with --slow"))
+            item.add_marker(pytest.mark.skip(reason="it takes minutes; run with --slow"))
         if item.get_closest_marker("gpu") and not os.path.exists("/dev/nvidiactl"):  # noqa: PTH110
             item.add_marker(pytest.mark.skip(reason="this host has no NVIDIA GPU"))
 

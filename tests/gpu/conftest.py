@@ -14,6 +14,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from support.imports import derive_image, import_image, tar_of, with_libraries
 
 from cudamatrix.diagnose.host import ask_nvml
 from cudamatrix.engine import connect
@@ -21,7 +22,6 @@ from cudamatrix.labels import NAME_LABEL, STAND_IN_LABEL
 from cudamatrix.plan import make_plan
 from cudamatrix.smoke.probe import INSTALLED, compiled_probe
 from cudamatrix.smoke.sandbox import Sandbox
-from support.imports import derive_image, import_image, tar_of, with_libraries
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +43,9 @@ def bare_system(gpu_engine):
     """The libraries that the probe and the driver load, and nothing else."""
     files = with_libraries("/bin/sh", sys.executable)
     folder = next(path.parent for path in files.values() if path.name == "libc.so.6")
-    files |= {str(folder / name): folder / name for name in ("libdl.so.2", "librt.so.1", "libpthread.so.0", "libm.so.6")}
+    files |= {
+        str(folder / name): folder / name for name in ("libdl.so.2", "librt.so.1", "libpthread.so.0", "libm.so.6")
+    }
     changes = [f'LABEL {STAND_IN_LABEL}="our probe alone"']
     return import_image(gpu_engine, "cudamatrix-stand-in:bare", tar_of(files), changes)
 
@@ -54,22 +56,43 @@ def host_system(gpu_engine):
     if not importlib.util.find_spec("torch"):
         pytest.skip("the stand-in for a torch image is made from this Python's own torch, and it has none")
     extra = [str(Path(folder).resolve()) for folder in os.environ.get("PYTHONPATH", "").split(":") if folder]
-    system = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/sbin", "/sbin"]
+    system = [
+        "/bin",
+        "/lib",
+        "/lib64",
+        "/usr/bin",
+        "/usr/lib",
+        "/usr/lib64",
+        "/usr/libexec",
+        "/usr/include",
+        "/usr/sbin",
+        "/sbin",
+    ]
     toolkit = [Path(nvcc).resolve().parents[1]] if (nvcc := shutil.which("nvcc")) else []
     compiler = [home / part for home in toolkit for part in ("bin", "nvvm", "include", "lib64", "targets")]
     paths = [path for path in (*system, "/etc/alternatives", sys.prefix, *extra, *compiler) if Path(path).exists()]
     paths += [sys.base_prefix] * (sys.base_prefix != "/usr")
-    left_out = ["libcuda.so*", "libnvidia-*", "firmware", "modules", "*/targets/*/lib/lib*.so*", "libcu[bfrs]*.a", "libn[pv]*.a"]
+    left_out = [
+        "libcuda.so*",
+        "libnvidia-*",
+        "firmware",
+        "modules",
+        "*/targets/*/lib/lib*.so*",
+        "libcu[bfrs]*.a",
+        "libn[pv]*.a",
+    ]
     libraries = Path(importlib.util.find_spec("torch").origin).parents[1].glob("nvidia/*/lib")
     changes = [
         f"ENV PATH={':'.join(map(str, [Path(sys.executable).parent, *(home / 'bin' for home in toolkit), '/usr/bin', '/sbin']))}",
         f"ENV PYTHONPATH={':'.join(extra)} LD_LIBRARY_PATH={':'.join(map(str, libraries))}",
         "ENV TRITON_CACHE_DIR=/tmp/triton TORCHINDUCTOR_CACHE_DIR=/tmp/torchinductor",
-        f"LABEL {STAND_IN_LABEL}=\"our probe and the GPU host's own PyTorch\"",
+        f'LABEL {STAND_IN_LABEL}="our probe and the GPU host\'s own PyTorch"',
     ]
     tar = ["tar", "-cP", "--transform=s,^/,,S", *(f"--exclude={pattern}" for pattern in left_out), *paths]
     with subprocess.Popen(tar, stdout=subprocess.PIPE) as packing:
-        return import_image(gpu_engine, "cudamatrix-stand-in:host", iter(lambda: packing.stdout.read(1 << 20), b""), changes)
+        return import_image(
+            gpu_engine, "cudamatrix-stand-in:host", iter(lambda: packing.stdout.read(1 << 20), b""), changes
+        )
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import sys
 from importlib import metadata
 
 import pytest
+from support.commands import ROOT
 
 from cudamatrix.smoke.suite import EXERCISES
-from support.commands import ROOT
 
 pytestmark = pytest.mark.gpu
 
@@ -53,7 +53,11 @@ def test_devel(smoke, host_system, row):
 
 def test_without_torch(smoke, host_system, row):
     cudnn = next(found.version for found in metadata.distributions() if found.name.startswith("nvidia-cudnn-cu"))
-    evidence = smoke(f"{{{row.partition(',')[0]}, cudnn: {cudnn}, archs: [8.0, 8.6, 8.9, 9.0, 10.0, 12.0]}}", host_system, "--provoke-fault")
+    evidence = smoke(
+        f"{{{row.partition(',')[0]}, cudnn: {cudnn}, archs: [8.0, 8.6, 8.9, 9.0, 10.0, 12.0]}}",
+        host_system,
+        "--provoke-fault",
+    )
     assert evidence["exercised"] == [EXERCISES["cublas"], EXERCISES["cudnn"]]
     assert statuses(evidence)["cudnn-version"] == "passed"
 

@@ -55,7 +55,9 @@ class Commands:
 
 def start(*words, cwd=None, env=None, **options):
     command, pipe = [*CUDAMATRIX, *map(str, words)], subprocess.PIPE
-    return subprocess.Popen(command, cwd=cwd, env=os.environ | (env or {}), stdout=pipe, stderr=pipe, text=True, **options)
+    return subprocess.Popen(
+        command, cwd=cwd, env=os.environ | (env or {}), stdout=pipe, stderr=pipe, text=True, **options
+    )
 
 
 def finish(process, stdin=None):

@@ -1,10 +1,9 @@
 """Where each FROM line's image comes from."""
 
-import os
 from dataclasses import dataclass
 from typing import Literal
 
-from cudamatrix.build.bootstrap import debian_suite
+from cudamatrix.build.bootstrap import debian_suite, wants_bootstrap
 from cudamatrix.engine import find_engine
 from cudamatrix.engine.connection import ENGINE_ERRORS
 from cudamatrix.errors import BadInput, HostUnable
@@ -26,12 +25,7 @@ class BaseSource:
 class Bases:
     def __init__(self, lock: Lock, *, bootstrap: bool = False) -> None:
         self.lock = lock
-        self._bootstrap = bootstrap or os.environ.get("CUDAMATRIX_BOOTSTRAP_BASE", "").lower() not in (
-            "",
-            "0",
-            "false",
-            "no",
-        )
+        self._bootstrap = wants_bootstrap(bootstrap)
         self._found: dict[Reference, BaseSource] = {}
 
     def source(self, base: Reference) -> BaseSource:

@@ -1,6 +1,7 @@
 """A Debian base made from its packages, for hosts that reach no container registry."""
 
 import json
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -17,6 +18,10 @@ _SUITES = {"12": "bookworm", "13": "trixie", "14": "forky"}
 # What the slim images leave out, and what belongs to this host.
 _TRIM = """cd "$1" && find usr/share/doc usr/share/info usr/share/locale usr/share/man \
 -type f ! -name copyright -delete && rm -f etc/hostname etc/resolv.conf var/lib/apt/lists/*_*"""
+
+
+def wants_bootstrap(flag: bool = False) -> bool:
+    return flag or os.environ.get("CUDAMATRIX_BOOTSTRAP_BASE", "").lower() not in ("", "0", "false", "no")
 
 
 def debian_suite(base: Reference) -> str | None:

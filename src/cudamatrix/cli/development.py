@@ -10,7 +10,10 @@ from cudamatrix.files import asset_root
 from cudamatrix.processes import Command, die_with_parent
 
 
-@command(only="Only the tests that match this pytest -k expression.", slow="Also build the images of several GB.")
+@command(
+    only="Only the tests that match this pytest -k expression.",
+    slow="Also run those that take minutes, and 30 GB of disk.",
+)
 def test(only: str | None = None, slow: bool = False) -> None:
     """Run the tests. They fetch and start the engine, registry and compilers that they need."""
     _run_all([sys.executable, "-m", "pytest", *["--slow"] * slow, *(["-k", only] if only else [])])

@@ -123,7 +123,7 @@ def build(
     )
     if locked:
         require_lock(planned)
-    pins = _update_lock(planned, Upgrade(operating_system=refresh_os), quietly=True)
+    pins = _update_lock(planned, Upgrade(operating_system=refresh_os, bootstrap=bootstrap_base), quietly=True)
     rendering.render(planned, pins)
     outcomes = build_all(planned, pins, options, Records.beside(planned, evidence))
     if json:

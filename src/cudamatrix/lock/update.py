@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from cudamatrix.build.bootstrap import debian_suite, wants_bootstrap
 from cudamatrix.console import say, suggestion
 from cudamatrix.errors import BadInput, CudamatrixError, GateFailed, HostUnable
 from cudamatrix.files import exclusive
@@ -24,6 +25,7 @@ class Upgrade:
     packages: Collection[str] = ()
     unpinned_bases: bool = False
     operating_system: bool = False
+    bootstrap: bool = False
 
     def frees(self, name: str) -> bool:
         return self.everything or normal_name(name) in map(normal_name, self.packages)
@@ -59,7 +61,9 @@ def update_lock(plan: Plan, upgrade: Upgrade) -> tuple[Lock, Lock]:
         bases = {name: base for name, base in old.bases.items() if name in in_use}
         for base in {base for image in chosen for base in (image.row.base, image.build_base)}:
             pinned = old.base_digest(base)
-            if str(base) not in bases or upgrade.frees(str(base)) or (upgrade.unpinned_bases and not pinned):
+            if wants_bootstrap(upgrade.bootstrap) and debian_suite(base):
+                bases[str(base)] = Base(digest=pinned)
+            elif str(base) not in bases or upgrade.frees(str(base)) or (upgrade.unpinned_bases and not pinned):
                 bases[str(base)] = Base(digest=_base_digest(base) or pinned)
         images = {
             image.name: _entry(image, old, upgrade) if image in chosen else old.images[image.name]

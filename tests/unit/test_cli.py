@@ -1,0 +1,56 @@
+import pytest
+import yaml
+from support.commands import ROOT, run
+
+from cudamatrix.cli.program import namespace
+
+
+@pytest.mark.parametrize("task", namespace().task_names)
+def test_every_task_and_flag_has_help(cli, task):
+    assert namespace()[task].__doc__.splitlines()[0] in cli(task, "--help").out
+    assert all(argument.help for argument in namespace()[task].get_arguments())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "plann",
+        "plan --cudda 12.4",
+        "plan --matrix missing.yaml",
+        "plan --cuda twelve",
+        "audit ./missing",
+        "explain missing.log",
+        "check",
+        "pick --gpu H100",
+        "pull --registry 127.0.0.1:1/x --gpu H100",
+        "pull --registry 127.0.0.1:1/x --gpu H100 --issuer https://example.com",
+        "publish --revoke sha256:0",
+        "engine --stop --start",
+        "disk --below much",
+        "init --source nowhere",
+    ],
+)
+def test_bad_input_exits_2_with_a_message(cli, words):
+    result = cli(*words.split(), code=2)
+    assert (result.out, result.err[:7]) == ("", "error: ")
+
+
+def test_output_without_a_terminal_is_plain():
+    assert "\x1b" not in run("audit", ROOT / "kernels", env={"FORCE_COLOR": "1"}).out
+
+
+def test_init_writes_a_matrix_and_a_caller_and_replaces_neither(cli):
+    cli("init", "--source", f"team/cudamatrix@{'1' * 40}")
+    assert cli("plan", "--json").json["images"][0]["verdicts"]["sm_120"] == "native"
+    caller = yaml.safe_load((cli.folder / ".github/workflows/images.yml").read_text())["jobs"]["images"]
+    pipeline = yaml.safe_load((ROOT / ".github/workflows/pipeline.yml").read_text())
+    assert caller["uses"] == f"team/cudamatrix/.github/workflows/pipeline.yml@{'1' * 40}"
+    assert set(caller["with"]) <= set(pipeline[True]["workflow_call"]["inputs"])  # YAML reads `on` as true
+    mine = cli.write("images: [{cuda: 12.4}]")
+    cli("init")
+    assert "12.4" in mine.read_text()
+
+
+def test_a_configured_engine_that_is_down_is_not_replaced(cli, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{cli.folder}/gone.sock")
+    assert "does not answer" in cli("engine", code=3).err
