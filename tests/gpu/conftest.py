@@ -14,7 +14,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from support.imports import derive_image, import_image, tar_of, with_libraries
+from support.imports import derive_image, glibc, import_image, tar_of
 
 from cudamatrix.diagnose.host import ask_nvml
 from cudamatrix.engine import connect
@@ -40,14 +40,8 @@ def host():
 
 @pytest.fixture(scope="session")
 def bare_system(gpu_engine):
-    """The libraries that the probe and the driver load, and nothing else."""
-    files = with_libraries("/bin/sh", sys.executable)
-    folder = next(path.parent for path in files.values() if path.name == "libc.so.6")
-    files |= {
-        str(folder / name): folder / name for name in ("libdl.so.2", "librt.so.1", "libpthread.so.0", "libm.so.6")
-    }
     changes = [f'LABEL {STAND_IN_LABEL}="our probe alone"']
-    return import_image(gpu_engine, "cudamatrix-stand-in:bare", tar_of(files), changes)
+    return import_image(gpu_engine, "cudamatrix-stand-in:bare", tar_of(glibc()), changes)
 
 
 @pytest.fixture(scope="session")
@@ -82,8 +76,9 @@ def host_system(gpu_engine):
         "libn[pv]*.a",
     ]
     libraries = Path(importlib.util.find_spec("torch").origin).parents[1].glob("nvidia/*/lib")
+    programs = [Path(sys.executable).parent, *(home / "bin" for home in toolkit), "/usr/bin", "/sbin"]
     changes = [
-        f"ENV PATH={':'.join(map(str, [Path(sys.executable).parent, *(home / 'bin' for home in toolkit), '/usr/bin', '/sbin']))}",
+        f"ENV PATH={':'.join(map(str, programs))}",
         f"ENV PYTHONPATH={':'.join(extra)} LD_LIBRARY_PATH={':'.join(map(str, libraries))}",
         "ENV TRITON_CACHE_DIR=/tmp/triton TORCHINDUCTOR_CACHE_DIR=/tmp/torchinductor",
         f'LABEL {STAND_IN_LABEL}="our probe and the GPU host\'s own PyTorch"',

@@ -7,9 +7,13 @@ import tarfile
 from pathlib import Path
 
 
-def with_libraries(*programs):
-    listed = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=True).stdout
-    return {path: Path(path) for path in re.findall(r"\s(/\S+) \(0x", listed)}
+def glibc():
+    """All that the probe and the driver load."""
+    listed = subprocess.run(["ldd", "/bin/sh"], capture_output=True, text=True, check=True).stdout
+    paths = list(map(Path, re.findall(r"\s(/\S+) \(0x", listed)))
+    libc = next(path for path in paths if path.name == "libc.so.6")
+    paths += map(libc.with_name, ("libdl.so.2", "librt.so.1", "libpthread.so.0", "libm.so.6"))
+    return {str(path): path for path in paths}
 
 
 def tar_of(files):

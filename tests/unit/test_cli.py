@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 from support.commands import ROOT, run
@@ -7,8 +9,9 @@ from cudamatrix.cli.program import namespace
 
 @pytest.mark.parametrize("task", namespace().task_names)
 def test_every_task_and_flag_has_help(cli, task):
-    assert namespace()[task].__doc__.splitlines()[0] in cli(task, "--help").out
-    assert all(argument.help for argument in namespace()[task].get_arguments())
+    shown = cli(task, "--help").out
+    assert namespace()[task].__doc__.splitlines()[0] in shown
+    assert not re.search(r"^  --\S+\s*$", shown, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

@@ -11,14 +11,14 @@ from cudamatrix.diagnose.catalog import causes, signs
 from cudamatrix.diagnose.explain import explain
 
 OOM = (
-    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 0 has a total capacity of 23.50 GiB of "
-    "which 0.90 GiB is free. Of the allocated memory 16.10 GiB is allocated by PyTorch, and {} is reserved by PyTorch "
-    "but unallocated."
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 0 has a total capacity of "
+    "23.50 GiB of which 0.90 GiB is free. Of the allocated memory 16.10 GiB is allocated by PyTorch, "
+    "and {} is reserved by PyTorch but unallocated."
 )
 LOGS = {
     "arch-not-in-binary": "RuntimeError: CUDA error: no kernel image is available for execution on the device",
     "cgroup-lost-device": "Failed to initialize NVML: Unknown Error",
-    "container-toolkit-missing": 'docker: Error response from daemon: could not select device driver "" with capabilities',
+    "container-toolkit-missing": 'Error response from daemon: could not select device driver "" with capabilities',
     "cpu-only-torch": "AssertionError: Torch not compiled with CUDA enabled",
     "device-permission": "Failed to initialize NVML: Insufficient Permissions",
     "driver-library-mismatch": "Error 803: system has unsupported display driver / cuda driver combination",
@@ -29,7 +29,7 @@ LOGS = {
     "host-compiler-unsupported": "#error -- unsupported GNU version! gcc versions later than 13 are not supported!",
     "illegal-instruction": "Triton Error [CUDA]: an illegal instruction was encountered",
     "library-missing": "ImportError: libcudnn.so.8: cannot open shared object file: No such file or directory",
-    "library-version-conflict": "libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_4, version libnvJitLink.so.12",
+    "library-version-conflict": "libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_4",
     "memory-fragmentation": OOM.format("5.80 GiB"),
     "no-gpu-in-container": "RuntimeError: Found no NVIDIA driver on your system.",
     "open-kernel-module-required": "NVRM: installed in this system requires use of the NVIDIA open kernel modules.",

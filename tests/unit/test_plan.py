@@ -120,7 +120,8 @@ MANY = ", ".join(f"3.{minor}" for minor in range(9, 99))
         ("images: [{cuda: 12.4, template: ../other.j2}]", "outside the matrix's folder"),
         ("images: [{cuda: 12.8, torch: 2.10.0, cudnn_override: 8.9}]", "newer than"),
         ("images: [{cuda: 12.8, torch: 2.9.1+cpu}]", "cannot use a GPU"),
-        pytest.param("images: " + "[" * 5000, "limit of 20 levels", id="deep"),
+        pytest.param("images: " + "[" * 30 + "]" * 30, "limit of 20 levels", id="deep"),
+        pytest.param("[" * 500_000, "nest", id="very deep"),
         pytest.param(BOMB, "with aliases expanded", id="aliases"),
         pytest.param("#" * (2 << 20), "limit of 1 MiB", id="large"),
         pytest.param(

@@ -64,16 +64,21 @@ def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[...,
         own = dict(inspect.signature(body).parameters)
         selects, filters = (own.pop(name, None) is not None for name in ("selection", "filters"))
         repeatable = [name for name, parameter in own.items() if parameter.default == ()]
+        positional = [name for name, parameter in own.items() if parameter.default is parameter.empty]
         # No number is ever a default: invoke would cast by it, and turn 12.10 into 12.1.
         defaults = {name: None if name in repeatable else parameter.default for name, parameter in own.items()}
         defaults |= dict.fromkeys(_SELECTION_HELP if selects else FILTER_HELP if filters else ())
 
         def run(_context: object, /, **given: Any) -> None:
+            if any(given[name] in ("--help", "-h") for name in positional):  # invoke takes it for the value
+                from cudamatrix.cli.program import program
+
+                return program().run(["cudamatrix", "--help", body.__name__])
             if selects or filters:
                 given["filters"] = {name: given.pop(name, None) for name in FILTER_HELP}
             if selects:
                 given["selection"] = Selection(given.pop("matrix", None), given.pop("filters"))
-            _run_politely(lambda: body(**given))
+            return _run_politely(lambda: body(**given))
 
         keyword = inspect.Parameter.POSITIONAL_OR_KEYWORD
         parameters = [inspect.Parameter(name, keyword, default=default) for name, default in defaults.items()]
