@@ -17,7 +17,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--slow", action="store_true", help="also run the tests that take minutes, some with images of several GB"
     )
-    parser.addoption("--record", metavar="FOLDER", help="keep what the gpu tests saw, as in tests/recorded")
+    parser.addoption("--record", metavar="FOLDER", help="keep the gpu tests' images, and what they saw")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -25,10 +25,10 @@ from cudamatrix.smoke.sandbox import Sandbox
 
 
 @pytest.fixture(scope="session")
-def gpu_engine():
+def gpu_engine(pytestconfig):
     engine = connect()
     yield engine
-    for image in engine.client.api.images("cudamatrix-stand-in"):
+    for image in [] if pytestconfig.getoption("--record") else engine.client.api.images("cudamatrix-stand-in"):
         for tag in image["RepoTags"]:
             engine.client.api.remove_image(tag)
 
@@ -69,8 +69,9 @@ def host_system(gpu_engine):
     left_out = [
         "libcuda.so*",
         "libnvidia-*",
-        "firmware",
-        "modules",
+        "/usr/lib/firmware",
+        "/usr/lib/modules",
+        "/usr/lib/*/libcudnn*",
         "*/targets/*/lib/lib*.so*",
         "libcu[bfrs]*.a",
         "libn[pv]*.a",

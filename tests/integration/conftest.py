@@ -15,7 +15,9 @@ from support.stacks import SMALL_TOOLKIT, small_matrix
 from cudamatrix.engine import connect
 from cudamatrix.engine.private import PrivateEngine
 
-CAN_START_ENGINES = os.geteuid() == 0 and not Path("/sys/class/net/docker0").exists()
+CAN_START_ENGINES = (
+    os.geteuid() == 0 and not Path("/sys/class/net/docker0").exists() and "DOCKER_HOST" not in os.environ
+)
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +32,7 @@ def _engine_of_its_own(patch, **options):
     with tempfile.TemporaryDirectory(prefix="cudamatrix-test-", dir="/var/tmp") as folder:
         private = PrivateEngine(Path(folder) / "engine", **options)
         patch.setenv("CUDAMATRIX_ENGINE_HOME", folder)
-        if "DOCKER_HOST" in os.environ or Path("/var/run/docker.sock").exists():
+        if Path("/var/run/docker.sock").exists():
             patch.setenv("DOCKER_HOST", private.url)
         try:
             yield private
@@ -57,7 +59,7 @@ def engine(_host):
 
 @pytest.fixture(scope="session")
 def private_engine(_host):
-    return _host[0] or pytest.skip("this needs an engine of its own, which takes root and a host without docker0")
+    return _host[0] or pytest.skip("this needs an engine of its own, which takes root, no docker0 and no DOCKER_HOST")
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ def test_the_image_holds_what_its_tag_says(built, engine, inside):
     config = engine.image(built["tag"])["Config"]
     assert config["Labels"]["cudamatrix.base-origin"] == "bootstrapped"
     assert {"TORCH_CUDA_ARCH_LIST=8.0;9.0+PTX", "NVIDIA_REQUIRE_CUDA=cuda>=12.0"} <= set(config["Env"])
-    line = """python -c 'import ctypes, sys; ctypes.CDLL("libcudart.so.12"); print(sys.version[:4])'; pip config --help >/dev/null"""
+    line = """python -c 'import ctypes, pip, sys; ctypes.CDLL("libcudart.so.12"); print(sys.version[:4])'"""
     assert inside(built["tag"], line) == "3.12"
     assert "libstdc++" not in inside(built["tag"], "ldd /usr/local/bin/cudamatrix-probe")
 

@@ -16,7 +16,7 @@ import os, subprocess, setuptools
 real = [item.partition("-")[0] for item in os.environ.get("CUDAARCHS", "").split(";") if item]
 flags = [f"-gencode=arch=compute_{{arch}},code=[sm_{{arch}},compute_{{arch}}]" for arch in dict.fromkeys(real)]
 assert os.environ["MAX_JOBS"] == "{jobs}"
-subprocess.run(["nvcc", "-shared", "-Xcompiler=-fPIC", *flags, "{name}/kernel.cu", "-o", "{name}/kernel.so"], check=True)
+subprocess.check_call(["nvcc", "-shared", "-Xcompiler=-fPIC", *flags, "{name}/kernel.cu", "-o", "{name}/kernel.so"])
 setuptools.setup(name="{name}", version="1.0", packages=["{name}"], package_data={{"": ["*.so"]}})
 """
 
@@ -44,8 +44,8 @@ def test_a_folder_an_sdist_and_a_commit(cli, built, index, inside, git_server):
         cli.folder / shutil.make_archive("packed-1.0", "gztar", base_dir="packed-1.0")
     ).read_bytes()
     source(cli, "cloned", "cloned")
-    commands = "git init -q; git add .; git -c user.name=t -c user.email=t@t commit -qm x; git update-server-info; git rev-parse HEAD"
-    commit = subprocess.check_output(commands, shell=True, cwd="cloned", text=True).strip()
+    commands = "git init -q; git add .; git -c user.name=t -c user.email=t@t commit -qm x; git update-server-info"
+    commit = subprocess.check_output(f"{commands}; git rev-parse HEAD", shell=True, cwd="cloned", text=True).strip()
     extensions = [
         "{name: local, path: local, jobs: 1}",
         "{name: packed, sdist: packed==1.0}",

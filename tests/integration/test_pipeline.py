@@ -263,7 +263,11 @@ def test_an_image_built_elsewhere_goes_the_same_way(cli, pipeline, engine, built
     assert '"error"' not in engine.client.api.push(service)
     cli.write(f"""
         images:
-          - {{name: service, image: '{service}', cuda: 12.4, archs: [sm_80, sm_90], checks: [{{name: up, run: python /service.py}}]}}
+          - name: service
+            image: {service}
+            cuda: 12.4
+            archs: [sm_80, sm_90]
+            checks: [{{name: up, run: python /service.py}}]
         runners: [{{labels: h100, gpu: H100, driver: 580}}]
     """)
     released = pipeline.release()

@@ -21,14 +21,15 @@ from cudamatrix.engine import Engine, connect, ledger
 from cudamatrix.engine.connection import labels_of
 from cudamatrix.errors import CudamatrixError, GateFailed, HostUnable
 from cudamatrix.labels import BASE_ORIGIN_LABEL, INPUTS_LABEL
-from cudamatrix.lock import Lock, needs_of
+from cudamatrix.lock import Lock, Pin, needs_of
 from cudamatrix.plan import Image, Plan
 from cudamatrix.records import AuditRecord, Records
 from cudamatrix.registry.reference import Reference
 from cudamatrix.render import dockerfile_path
 
 # Each download is on disk as its stage, its layer, that layer compressed, and the unpacked image.
-_DISK_PER_DOWNLOADED_BYTE = 6.5
+_DISK_PER_DOWNLOADED_BYTE = 6
+_DISK_AT_LEAST = 10**9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +103,7 @@ class _Run:
         inspected = self.engine.image(image.tag)
         current = bool(inspected and labels_of(inspected).get(INPUTS_LABEL) == inputs and not self.options.force)
         if not current:
-            self._bake(image, image.tag, is_update=bool(inspected))
+            self._bake(image, image.tag)
             inspected = self.engine.image(image.tag)
             say("  auditing")
         if inspected is None:
@@ -117,13 +118,14 @@ class _Run:
         if not current and image.row.image:
             candidates.adopt(image, image.row.image, candidate.tag)
         elif not current:
-            self._bake(image, outcome.tag, is_update=bool(self.engine and self.engine.image(image.tag)))
+            self._bake(image, outcome.tag)
         return images.from_registry(tagged, image.platform), "unchanged" if current else "pushed"
 
-    def _bake(self, image: Image, tag: str, *, is_update: bool) -> None:
+    def _bake(self, image: Image, tag: str) -> None:
+        pins = {pin for env in needs_of(image).environments for pin in self.lock.environments[env.key]}
         if self.engine and self.builder.is_the_engine:
             self._refuse_other_cpu(image, self.engine)
-            self._refuse_full_disk(image, self.engine, is_update)
+            self._refuse_full_disk(pins, self.engine)
         contexts = {}
         for base in dict.fromkeys((image.row.base, image.build_base)):
             source = self.bases.source(base)
@@ -156,18 +158,18 @@ class _Run:
         )
         self.builder.bake(target)
         if self.engine:
-            ledger.note(self.engine, tag)
+            ledger.note(self.engine, tag, (pin.sha256 for pin in pins))
 
     def _refuse_other_cpu(self, image: Image, engine: Engine) -> None:
         emulated = Path(f"/proc/sys/fs/binfmt_misc/qemu-{image.platform.machine}").exists()
         if engine.private and Platform.of_host() is not image.platform and not emulated:
             raise HostUnable(f"this engine cannot run {image.platform}; build on such a host, or name a --builder")
 
-    def _refuse_full_disk(self, image: Image, engine: Engine, is_update: bool) -> None:
+    def _refuse_full_disk(self, pins: set[Pin], engine: Engine) -> None:
         if not (root := engine.data_folder):
             return
-        pins = {pin for env in needs_of(image).environments for pin in self.lock.environments[env.key]}
-        needed = sum(pin.size for pin in pins) * (0.5 if is_update else _DISK_PER_DOWNLOADED_BYTE)
+        held = {package for image in ledger.our_images(engine) for package in image.packages}
+        needed = _DISK_AT_LEAST + _DISK_PER_DOWNLOADED_BYTE * sum(pin.size for pin in pins if pin.sha256 not in held)
         if (free := shutil.disk_usage(root).free) < needed:
             raise HostUnable(
                 f"this image needs about {size_text(needed)} in {root}, and {size_text(free)} is free; "

@@ -150,7 +150,12 @@ def _nearest_wheel(question: Question) -> TorchBuild | None:
     wanted = question.torch.version.parts[1] if question.torch else 99
     return min(
         reversed(pytorch.builds_for(question.host, question.cpu)),
-        key=lambda b: (not b.on_pypi, not question.torch and b.cuda != question.cuda, abs(b.version.parts[1] - wanted)),
+        key=lambda b: (
+            not b.on_pypi,
+            b.source != "measured",
+            not question.torch and b.cuda != question.cuda,
+            abs(b.version.parts[1] - wanted),
+        ),
         default=None,
     )
 

@@ -1,31 +1,39 @@
 """The images that we built or pulled. Labels cannot tell, since a user's image inherits ours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from cudamatrix.engine.connection import Engine
 from cudamatrix.files import append_text, cache_dir
 
+_PACKAGE = "+"  # no image's name begins so
+
 
 @dataclass(frozen=True, kw_only=True)
 class OurImage:
-    """`names` are those that we gave it and that it still has."""
+    """`names` are those that we gave it and that it still has. `packages` are the hashes of what it was made from."""
 
     id: str
     names: list[str]
     size: int
+    packages: set[str]
+    is_tagged_by_user: bool
 
 
-def note(engine: Engine, name: str) -> None:
+def note(engine: Engine, name: str, packages: Iterable[str] = ()) -> None:
     if inspected := engine.image(name):
-        append_text(cache_dir("ledger") / inspected["Id"].removeprefix("sha256:"), f"{name}\n")
+        lines = [name, *(_PACKAGE + package for package in packages)]
+        append_text(cache_dir("ledger") / inspected["Id"].removeprefix("sha256:"), "\n".join([*lines, ""]))
 
 
 def our_images(engine: Engine) -> Iterator[OurImage]:
-    """Without any that a user has tagged since."""
     for entry in sorted(cache_dir("ledger").iterdir()):
         if inspected := engine.image(f"sha256:{entry.name}"):
-            given, tags = set(entry.read_text().split()), inspected.get("RepoTags") or []
-            if given.issuperset(tags):
-                names = sorted(given & {*tags, *(inspected.get("RepoDigests") or [])})
-                yield OurImage(id=inspected["Id"], names=names, size=inspected["Size"])
+            lines, tags = set(entry.read_text().split()), inspected.get("RepoTags") or []
+            yield OurImage(
+                id=inspected["Id"],
+                names=sorted(lines & {*tags, *(inspected.get("RepoDigests") or [])}),
+                size=inspected["Size"],
+                packages={line[1:] for line in lines if line.startswith(_PACKAGE)},
+                is_tagged_by_user=not lines.issuperset(tags),
+            )

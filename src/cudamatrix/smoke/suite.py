@@ -22,7 +22,7 @@ EXERCISES = {
     "nvcc": "nvcc",
 }  # fmt: skip
 NEEDS_FEATURE = {"torch-fp8-matmul": "fp8"}
-_WITH_TORCH = (
+WITH_TORCH = (
     "torch-matmul",
     "torch-cudnn-convolution",
     "torch-attention",
@@ -42,7 +42,7 @@ class Libraries:
 
 def planned_libraries(image: Image, locked_cudnn: str | None) -> Libraries:
     stack, devel = image.stack, image.flavor is Flavor.DEVEL
-    checks = [*_WITH_TORCH, *["torch-compile"] * devel] if stack.torch else ["cublas", *["cudnn"] * bool(stack.cudnn)]
+    checks = [*WITH_TORCH, *["torch-compile"] * devel] if stack.torch else ["cublas", *["cudnn"] * bool(stack.cudnn)]
     settings: dict[str, object] = {
         "torch": bool(stack.torch),
         "libcublas": f"libcublas.so.{stack.cuda.major}",
@@ -57,7 +57,7 @@ def found_libraries(contents: Contents) -> Libraries:
     """For an image that we did not build."""
     paths = [path for path, entry in contents.entries.items() if entry.machine and "/stubs/" not in path]
     if any(posixpath.basename(path) == MAIN_LIBRARY for path in paths):
-        return Libraries(_WITH_TORCH, {"torch": True})
+        return Libraries(WITH_TORCH, {"torch": True})
     found = {name: path for name in ("cublas", "cudnn") for path in paths if re.search(rf"/lib{name}\.so\.\d", path)}
     return Libraries(tuple(found), {f"lib{name}": path for name, path in found.items()})
 

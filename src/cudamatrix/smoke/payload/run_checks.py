@@ -6,7 +6,6 @@ import multiprocessing
 import os
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
@@ -14,12 +13,15 @@ from typing import Any
 Check = Callable[[dict[str, Any]], str]
 
 
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"[:2000]
+
+
 def attempt(check: Check, settings: dict[str, Any], answer: Connection) -> None:
     try:
         answer.send(("passed", check(settings)))
     except Exception as error:
-        traceback.print_exc()
-        answer.send(("failed", f"{type(error).__name__}: {error}"[:2000]))
+        answer.send(("failed", describe(error)))
 
 
 def isolated(check: Check, settings: dict[str, Any]) -> tuple[str, str]:
@@ -43,9 +45,19 @@ def main() -> int:
     # Libraries print to standard output too, so the results get that file to themselves.
     results = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    checks: dict[str, Check] = {}
-    for module in ["without_torch", *["with_torch"] * bool(settings.get("torch"))]:
-        checks.update(importlib.import_module(module).CHECKS)
+    try:
+        modules = [
+            importlib.import_module(name) for name in ["without_torch", *["with_torch"] * bool(settings.get("torch"))]
+        ]
+    except Exception as error:
+        print(
+            json.dumps({"name": "import", "status": "failed", "detail": describe(error)}),
+            '{"exit": 1}',
+            sep="\n",
+            file=results,
+        )
+        return 1
+    checks: dict[str, Check] = {name: check for module in modules for name, check in module.CHECKS.items()}
     exit_status = 0
     for name in settings["checks"]:
         start = time.monotonic()
