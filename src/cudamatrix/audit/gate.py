@@ -51,13 +51,12 @@ def explain_objections(name: str, findings: list[Finding]) -> str:
 
 
 def _shortfalls(record: AuditRecord, image: Image) -> Iterator[Finding]:
+    """JIT in place of native code is none, unless it asks for a newer driver than the plan names."""
     for gpu, promised in image.coverage().items():
         found = record.archs.get(gpu.sm)
-        if (
-            found
-            and promised.verdict.runs
-            and found.verdict is not Verdict.UNKNOWN
-            and found.verdict.severity > promised.verdict.severity
-        ):
-            detail = f"the plan says {promised.verdict}, the files say {found.verdict}: {found.reason}"
+        if not (found and promised.verdict.runs) or found.verdict is Verdict.UNKNOWN:
+            continue
+        if not record.runs_on(Host(gpu=gpu, driver=promised.min_driver)):
+            needs = f" with driver {found.min_driver}" * found.verdict.runs
+            detail = f"the plan says {promised.verdict}, the files say {found.verdict}{needs}: {found.reason}"
             yield Finding(kind="unserved-arch", subject=gpu.sm, detail=detail)

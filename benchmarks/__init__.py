@@ -1,0 +1,1 @@
+"""`python -m benchmarks` measures cudamatrix beside the conventional way. docs/benchmarks.md has the results."""
