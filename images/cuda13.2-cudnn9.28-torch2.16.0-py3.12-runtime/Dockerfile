@@ -239,8 +239,9 @@ COPY --link --from=wheel-nvidia-nvshmem-cu13 /out/ /
 COPY --link --from=wheel-torch /out/ /
 COPY --link --from=wheel-triton /out/ /
 COPY --link --from=wheels-small /out/ /
-# Caches go to /tmp, so that any uid works on a read-only root. Kubernetes may mount the driver in /usr/local/nvidia.
-ENV PATH=/opt/venv/bin:$PATH VIRTUAL_ENV=/opt/venv \
+# Any uid works on a read-only root: caches go to /tmp, and LNAME is the user's name for Python if passwd has none.
+# Kubernetes may mount the driver in /usr/local/nvidia.
+ENV PATH=/opt/venv/bin:$PATH VIRTUAL_ENV=/opt/venv LNAME=cudamatrix \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
     PIP_CONSTRAINT=/opt/cudamatrix/constraints.txt UV_CONSTRAINT=/opt/cudamatrix/constraints.txt \
     CUDA_CACHE_PATH=/tmp/cuda TRITON_CACHE_DIR=/tmp/triton TORCHINDUCTOR_CACHE_DIR=/tmp/torchinductor \

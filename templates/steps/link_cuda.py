@@ -50,6 +50,8 @@ def tell_compiler() -> None:
     link_into(CUDA_HOME / "include", target / "include")
     link(CUDA_HOME / "cuda-include", target / "include")
     link(CUDA_HOME / "lib64", target / "lib")
+    # Triton links by this name. It would look in ld.so.cache, which a plain CDI spec does not update.
+    link(target / "lib/stubs/libcuda.so.1", Path("libcuda.so"))
     link(Path("/usr/local/cuda"), CUDA_HOME)
 
 

@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -81,7 +82,8 @@ def host_system(gpu_engine):
     changes = [
         f"ENV PATH={':'.join(map(str, programs))}",
         f"ENV PYTHONPATH={':'.join(extra)} LD_LIBRARY_PATH={':'.join(map(str, libraries))}",
-        "ENV TRITON_CACHE_DIR=/tmp/triton TORCHINDUCTOR_CACHE_DIR=/tmp/torchinductor",
+        "ENV TRITON_CACHE_DIR=/tmp/triton TORCHINDUCTOR_CACHE_DIR=/tmp/torchinductor LNAME=cudamatrix",
+        f"ENV TRITON_LIBCUDA_PATH=/usr/lib/{sysconfig.get_config_var('MULTIARCH')}",
         f'LABEL {STAND_IN_LABEL}="our probe and the GPU host\'s own PyTorch"',
     ]
     tar = ["tar", "-cP", "--transform=s,^/,,S", *(f"--exclude={pattern}" for pattern in left_out), *paths]

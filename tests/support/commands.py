@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -55,6 +56,8 @@ class Commands:
 
 def start(*words, cwd=None, env=None, **options):
     command, pipe = [*CUDAMATRIX, *map(str, words)], subprocess.PIPE
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(
         command, cwd=cwd, env=os.environ | (env or {}), stdout=pipe, stderr=pipe, text=True, **options
     )

@@ -39,7 +39,8 @@ class Target:
 class Builder:
     def __init__(self, engine: Engine | None, name: str | None = None) -> None:
         self._engine = engine
-        self._choice = [f"--builder={name}"] if name else []
+        # The name `default` would make buildx forget DOCKER_HOST.
+        self._choice = [f"--builder={name}"] if name and not (name == "default" and engine and engine.private) else []
         self._env = os.environ | (engine.env if engine else {}) | {"BUILDX_BAKE_ENTITLEMENTS_FS": "0"}
 
     @cached_property

@@ -28,7 +28,7 @@ FILTER_HELP = {
     "platform": "Only linux/amd64 or linux/arm64.",
     "name": "Only the row or image of this name.",
 }
-_SELECTION_HELP = {"matrix": "The matrix file (default: matrix.yaml).", **FILTER_HELP}
+SELECTION_HELP = {"matrix": "The matrix file (default: matrix.yaml).", **FILTER_HELP}
 _COMMON_HELP = {
     "json": "Print one JSON value.",
     "evidence": "The folder of records (default: evidence/ by the matrix).",
@@ -67,7 +67,7 @@ def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[...,
         positional = [name for name, parameter in own.items() if parameter.default is parameter.empty]
         # No number is ever a default: invoke would cast by it, and turn 12.10 into 12.1.
         defaults = {name: None if name in repeatable else parameter.default for name, parameter in own.items()}
-        defaults |= dict.fromkeys(_SELECTION_HELP if selects else FILTER_HELP if filters else ())
+        defaults |= dict.fromkeys(SELECTION_HELP if selects else FILTER_HELP if filters else ())
 
         def run(_context: object, /, **given: Any) -> None:
             if any(given[name] in ("--help", "-h") for name in positional):  # invoke takes it for the value
@@ -84,7 +84,7 @@ def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[...,
         parameters = [inspect.Parameter(name, keyword, default=default) for name, default in defaults.items()]
         run.__signature__ = inspect.Signature([inspect.Parameter("_context", keyword), *parameters])  # type: ignore[attr-defined]
         run.__name__, run.__doc__, run.__module__ = body.__name__, body.__doc__, body.__module__
-        texts = {name: (_COMMON_HELP | _SELECTION_HELP | helps)[name] for name in defaults}
+        texts = {name: (_COMMON_HELP | SELECTION_HELP | helps)[name] for name in defaults}
         return Task(run, help=texts, iterable=repeatable, auto_shortflags=False)
 
     return decorate

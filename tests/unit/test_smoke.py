@@ -1,0 +1,130 @@
+"""From what containers printed to a record. The outputs are real, recorded on an H100 by tests/gpu."""
+
+import json
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cudamatrix.labels import NAME_LABEL
+from cudamatrix.plan import make_plan
+from cudamatrix.smoke import run, sandbox
+from cudamatrix.smoke.results import read_report
+from cudamatrix.smoke.sandbox import Finished
+from support.recordings import FOLDER, recording
+
+DIGEST = f"sha256:{'1' * 64}"
+
+
+@pytest.fixture
+def replay(cli, monkeypatch):
+    """Runs `smoke` with the engine replaced by a recording, in which `edit` may change each container's output."""
+
+    def play(name, *flags, code=0, edit=lambda text: text, matrix=None):
+        recorded = recording(name)
+        for script in ("fault.py", "sd3_fp8.py", "check_rowscale.py"):
+            cli.write("", script)
+        [image] = make_plan(cli.write(matrix or recorded["matrix"])).images
+        inspected = {"Id": DIGEST, "Architecture": "amd64", "Config": {"Labels": {NAME_LABEL: image.name}}}
+        engine = SimpleNamespace(image=lambda _: inspected, platform=image.platform, has_containerd_store=False)
+        outputs = (
+            Finished(status=c["status"], stdout=edit(c["stdout"]), stderr=c["stderr"], seconds=c["seconds"])
+            for c in recorded["containers"]
+        )
+        monkeypatch.setattr(run, "connect", lambda **_: engine)
+        monkeypatch.setattr(run, "sweep", lambda _: None)
+        monkeypatch.setattr(sandbox.Sandbox, "run", lambda *_: next(outputs))
+        return cli("smoke", "--json", *flags, code=code).json["runs"][0]
+
+    return play
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "status", "grade", "cause"),
+    [
+        ("torch", 0, "passed", "verified", None),
+        ("devel", 0, "passed", "verified", None),
+        ("without-torch", 0, "passed", "verified", None),
+        ("diffusers-example", 0, "passed", "verified", None),
+        ("extension-example", 0, "passed", "verified", None),
+        ("error-35", 3, "blocked", None, "driver-too-old"),
+        ("error-100", 3, "blocked", None, "no-gpu-in-container"),
+        ("error-803", 3, "blocked", None, "driver-library-mismatch"),
+        ("error-209", 0, "skipped", "incompatible", "arch-not-in-binary"),
+        ("error-222", 0, "skipped", "incompatible", "ptx-too-new"),
+        ("error-715", 1, "failed", None, "illegal-instruction"),
+    ],
+)
+def test_recorded_runs(replay, name, code, status, grade, cause):
+    found = replay(name, code=code)
+    assert (found["status"], found["grade"], found["cause"]) == (status, grade, cause)
+
+
+def test_every_recording_says_that_it_is_one():
+    for path in FOLDER.glob("*.json"):
+        recorded = json.loads(path.read_text())
+        assert "real GPU" in recorded["recorded"]
+        assert recorded["evidence"]["stand_in"]
+
+
+def test_error_35_is_expected_on_a_driver_that_is_too_old(replay):
+    found = replay("error-35", edit=lambda text: text.replace("580.178.04", "575.57.08"))
+    assert (found["grade"], found["cause"]) == ("incompatible", "driver-too-old")
+
+
+def test_a_contradiction_fails_either_way(replay):
+    passed = replay("without-torch", code=1, matrix="images: [{cuda: 13.0, cudnn: 9.19, archs: [sm_120]}]")
+    failed = replay("error-209", code=1, matrix="images: [{cuda: 12.8}]")
+    assert all("CONTRADICTION" in found["reason"] and found["grade"] is None for found in (passed, failed))
+
+
+def test_a_waiver_never_ends_in_verified(replay):
+    waiver = "{finding: unserved-arch, subject: sm_90, reason: none of ours}"
+    assert replay("torch", matrix=f"images: [{{cuda: 13.0, torch: 2.11.0, waivers: [{waiver}]}}]")["grade"] == "incompatible"
+
+
+@pytest.mark.parametrize("check", ["wgmma", "control-foreign-target", "control-illegal-instruction", "torch-nccl"])
+def test_a_skipped_required_check_is_no_pass(replay, check):
+    def skip(text):
+        return text.replace(f'"{check}", "status": "passed"', f'"{check}", "status": "skipped"')
+
+    assert replay("torch", "--provoke-fault", code=1, edit=skip)["reason"] == f"required checks did not run: {check}"
+
+
+@pytest.mark.parametrize("edit", [lambda _: "", lambda text: text[:-12], lambda text: f"Segmentation fault\n{text}"])
+def test_empty_short_or_garbled_output_is_no_pass(replay, edit):
+    assert "garbled" in replay("torch", code=1, edit=edit)["reason"]
+
+
+PROBE = recording("torch")["containers"][0]["stdout"]
+
+
+@given(at=st.integers(0, len(PROBE)), cut=st.integers(0, 400), junk=st.sampled_from(["", "\n", "null", "[]\n", "1e999", '"']))
+def test_any_damage_to_the_output_is_read_without_a_crash(at, cut, junk):
+    damaged = Finished(status=0, stdout=PROBE[:at] + junk + PROBE[at + cut :], stderr="", seconds=1)
+    assert read_report("probe", damaged).checks
+
+
+def test_junit_takes_any_text_and_an_expected_failure_is_none(replay):
+    replay("error-209", "--junit", "junit.xml", edit=lambda text: text.replace("no kernel", r"<\u0000&\u001b\"no kernel"))
+    [suite] = ElementTree.parse("junit.xml").getroot()
+    assert (suite.get("failures"), suite.get("errors")) == ("0", "0")
+
+
+def test_a_record_of_a_later_format_is_refused_by_name(cli, replay):
+    replay("torch")
+    [path] = cli.folder.glob("evidence/*/smoke-*.json")
+    path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
+    assert f"{path.name} has version 2; upgrade" in cli("report", code=2).err
+
+
+def test_the_stored_records_open_and_the_report_labels_a_stand_in(cli):
+    cli.write(json.dumps(recording("torch")["evidence"]), "evidence/smoke-1.json")
+    cli.write(recording("torch")["matrix"])
+    cli("report")
+    for page in ("index.html", "index.md"):
+        text = (cli.folder / "report" / page).read_text()
+        assert "stand-in: our probe" in text
+        assert "passed on NVIDIA H100" in text
