@@ -31,7 +31,9 @@ def commands() -> str:
         flags = {key: key.upper() if key in task.positional else f"--{key.replace('_', '-')}" for key in helps}
         rows = [f"| `{flags[key]}` | {text} |\n" for key, text in helps.items() if SELECTION_HELP.get(key) != text]
         summary = " ".join((task.__doc__ or "").split()) + f" Takes {shared}." * bool(shared)
-        sections.append(f"\n## {name}\n\n{summary}\n" + ("\n| Flag | Meaning |\n|---|---|\n" + "".join(rows)) * bool(rows))
+        sections.append(
+            f"\n## {name}\n\n{summary}\n" + ("\n| Flag | Meaning |\n|---|---|\n" + "".join(rows)) * bool(rows)
+        )
     return "".join(sections)
 
 

@@ -98,7 +98,8 @@ def test_a_killed_lock_keeps_the_old_one(cli, index, wants_thing, how, status):
     assert "private-thing" in pins(cli)
 
 
-def test_an_arm_row_locks_arm_wheels_or_says_what_is_missing(cli):
+def test_an_arm_row_has_its_own_pins_and_dockerfile(cli):
     cli.write("images: [{cuda: 13.0, torch: 2.14.1, platform: arm64}]")
     cli("render")
-    assert "aarch64" in pins(cli)["torch"].file
+    assert all("aarch64" in pins(cli)[name].file for name in ("torch", "python", "nvidia-cuda-nvcc"))
+    assert "code=sm_110" in next(cli.folder.glob("images/*-arm64/Dockerfile")).read_text()

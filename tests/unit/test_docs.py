@@ -13,8 +13,15 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(language, holding=""):
-    found = ((page, re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)) for page in PAGES)
-    return [pytest.param(text, id=f"{page.stem}-{number}") for page, texts in found for number, text in enumerate(texts) if holding in text]
+    found = (
+        (page, re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)) for page in PAGES
+    )
+    return [
+        pytest.param(text, id=f"{page.stem}-{number}")
+        for page, texts in found
+        for number, text in enumerate(texts)
+        if holding in text
+    ]
 
 
 def test_the_generated_pages_are_current():

@@ -82,7 +82,10 @@ def test_a_contradiction_fails_either_way(replay):
 
 def test_a_waiver_never_ends_in_verified(replay):
     waiver = "{finding: unserved-arch, subject: sm_90, reason: none of ours}"
-    assert replay("torch", matrix=f"images: [{{cuda: 13.0, torch: 2.11.0, waivers: [{waiver}]}}]")["grade"] == "incompatible"
+    assert (
+        replay("torch", matrix=f"images: [{{cuda: 13.0, torch: 2.11.0, waivers: [{waiver}]}}]")["grade"]
+        == "incompatible"
+    )
 
 
 @pytest.mark.parametrize("check", ["wgmma", "control-foreign-target", "control-illegal-instruction", "torch-nccl"])
@@ -101,14 +104,20 @@ def test_empty_short_or_garbled_output_is_no_pass(replay, edit):
 PROBE = recording("torch")["containers"][0]["stdout"]
 
 
-@given(at=st.integers(0, len(PROBE)), cut=st.integers(0, 400), junk=st.sampled_from(["", "\n", "null", "[]\n", "1e999", '"']))
+@given(
+    at=st.integers(0, len(PROBE)),
+    cut=st.integers(0, 400),
+    junk=st.sampled_from(["", "\n", "null", "[]\n", "1e999", '"']),
+)
 def test_any_damage_to_the_output_is_read_without_a_crash(at, cut, junk):
     damaged = Finished(status=0, stdout=PROBE[:at] + junk + PROBE[at + cut :], stderr="", seconds=1)
     assert read_report("probe", damaged).checks
 
 
 def test_junit_takes_any_text_and_an_expected_failure_is_none(replay):
-    replay("error-209", "--junit", "junit.xml", edit=lambda text: text.replace("no kernel", r"<\u0000&\u001b\"no kernel"))
+    replay(
+        "error-209", "--junit", "junit.xml", edit=lambda text: text.replace("no kernel", r"<\u0000&\u001b\"no kernel")
+    )
     [suite] = ElementTree.parse("junit.xml").getroot()
     assert (suite.get("failures"), suite.get("errors")) == ("0", "0")
 

@@ -1,6 +1,6 @@
 """The sets of packages that an image is made from. Images that ask for the same set share its pins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,6 +10,8 @@ from cudamatrix.matrix import Extension
 from cudamatrix.plan import Image
 
 _MATH_LIBRARIES = "cublas,cudart,cufft,curand,cusolver,cusparse,nvrtc"
+_NVCC_PARTS = "cccl,crt,cudart,nvcc,nvvm"
+_ARM_HOST_COMPILER = ("gxx_impl_linux-aarch64<16", "sysroot_linux-aarch64=2.17", "make")
 _FIRST_TORCH_FOR_NUMPY_2 = (2, 3)
 
 
@@ -48,6 +50,7 @@ class Needs:
     python: Environment
     wheels: Environment
     probe: Environment
+    probe_wheels: Environment | None
     compiler: Environment | None
     extensions: tuple[ExtensionNeeds, ...]
 
@@ -55,7 +58,17 @@ class Needs:
     def environments(self) -> list[Environment]:
         for_extensions = [env for needs in self.extensions for env in (needs.build, needs.sdist)]
         return [
-            env for env in (self.tools, self.python, self.wheels, self.probe, self.compiler, *for_extensions) if env
+            env
+            for env in (
+                self.tools,
+                self.python,
+                self.wheels,
+                self.probe,
+                self.probe_wheels,
+                self.compiler,
+                *for_extensions,
+            )
+            if env
         ]
 
 
@@ -103,13 +116,16 @@ def needs_of(image: Image) -> Needs:
         "gxx",
         "binutils",
     )
+    # Mirrors of conda-forge may lack its Arm nvcc. From CUDA 13 on, NVIDIA's own is on PyPI.
+    nvcc_from_pypi, nvcc = platform is Platform.ARM64 and cuda.major >= 13, f"cuda-toolkit[{_NVCC_PARTS}]=={cuda}.*"
     return Needs(
         tools=Environment(
             kind="wheels", label="tools", platform=platform, specs=("py-rattler>=0.30,<0.31", "uv>=0.13")
         ),
         python=conda(f"python{image.python}", f"python={image.python}"),
         wheels=pypi("wheels", f"{label}-py{image.python}", *specs, "pip", *row.pip, overrides=overrides),
-        probe=conda(f"probe{cuda}", *probe_specs(cuda, platform)),
+        probe=conda(f"probe{cuda}", *(_ARM_HOST_COMPILER if nvcc_from_pypi else probe_specs(cuda, platform))),
+        probe_wheels=replace(pypi("wheels", f"nvcc{cuda}", nvcc), index=None) if nvcc_from_pypi else None,
         compiler=conda(f"compiler{cuda}", *compiler_specs, "make", "ninja", f"sysroot_{platform.conda_subdir}=2.28")
         if image.needs_compiler
         else None,

@@ -85,6 +85,7 @@ def _variables(image: Image, matrix: Matrix, lock: Lock) -> dict[str, Any]:
         "tools": layer_of("tools", needs.tools, lock.environments[needs.tools.key]).requirements,
         "python_pins": lock.environments[needs.python.key],
         "probe_pins": lock.environments[needs.probe.key],
+        "probe_wheels": layer_of("nvcc", nvcc, lock.environments[nvcc.key]) if (nvcc := needs.probe_wheels) else None,
         "compiler_pins": lock.environments[needs.compiler.key] if needs.compiler else (),
         "probe_targets": claims.probe_targets(image.stack),
         "layers": layers_of(needs.wheels, wheels),
