@@ -91,7 +91,7 @@ def test_every_impossible_row_is_refused_at_once_with_its_line(cli):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("utf-16-be"),
-        lambda text: text.replace("\n  ", "\n\xa0\xa0").encode(),
+        lambda text: text.replace("\n  ", "\n\xa0\xa0").replace("base: ", "base:\xa0").encode(),
         lambda text: f"# caf\xe9\n{text}".encode("cp1252"),
     ],
 )

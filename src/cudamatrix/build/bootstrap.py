@@ -57,6 +57,7 @@ def _make_root(suite: str, platform: Platform, archive: Path) -> None:
         options += ['--customize-hook=mv "$1/etc/apt/sources.list.own" "$1/etc/apt/sources.list"']
     keyring = programs / debian.KEYRING
     command: Command = ["perl", programs / "usr/bin/mmdebstrap", "--variant=minbase", f"--architectures={platform.cpu}"]
+    options += ["--skip=check/qemu"]  # it wants one more package to tell what the build will show anyway
     keys = [] if Path("/", debian.KEYRING).exists() else [f"--keyring={keyring}"]
     output_of([*command, *keys, *options, suite, archive], purpose=f"bootstrap Debian {suite}")
     shutil.rmtree(programs)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from invoke.exceptions import Exit
+from invoke.parser.argument import Argument
 from invoke.tasks import Task
 
 from cudamatrix.compat.versions import InvalidValue
@@ -57,6 +58,15 @@ class Selection:
         return make_plan(self.path).only(wanted)
 
 
+class _Task(Task[Callable[..., None]]):
+    def get_arguments(self, ignore_unknown_help: bool | None = None) -> list[Argument]:
+        """invoke uses the help texts up as it reads them."""
+        texts = dict(self.help)
+        arguments = super().get_arguments(ignore_unknown_help)
+        self.help = texts
+        return arguments
+
+
 def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[..., None]]"]:
     """The keywords are the help texts of the function's parameters. A default of `()` makes a flag repeatable."""
 
@@ -85,7 +95,7 @@ def command(**helps: str) -> Callable[[Callable[..., None]], "Task[Callable[...,
         run.__signature__ = inspect.Signature([inspect.Parameter("_context", keyword), *parameters])  # type: ignore[attr-defined]
         run.__name__, run.__doc__, run.__module__ = body.__name__, body.__doc__, body.__module__
         texts = {name: (_COMMON_HELP | SELECTION_HELP | helps)[name] for name in defaults}
-        return Task(run, help=texts, iterable=repeatable, auto_shortflags=False)
+        return _Task(run, help=texts, iterable=repeatable, auto_shortflags=False)
 
     return decorate
 

@@ -1,5 +1,6 @@
 """YAML as lists, mappings and text, with the line of each. No scalar becomes a number, so 3.10 stays 3.10."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,9 @@ from cudamatrix.files import read_text
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
+
+_LINE_START = re.compile(r"^[- \xa0]*(\w+:[ \xa0]+)?", re.MULTILINE)
+_HINTS = {"\t": "; indent with spaces, not tabs", "```": "; remove the Markdown fence"}
 
 Location = tuple[str | int, ...]
 
@@ -42,24 +46,19 @@ class Document:
 
 
 def read_document(path: Path, *, max_bytes: int = MAX_BYTES, max_values: int = MAX_VALUES) -> Document:
-    # Text pasted from a web page is often indented with no-break spaces.
+    # Text pasted from a web page often has no-break spaces.
     text = read_text(path, limit=max_bytes)
-    text = "\n".join(_plain_indent(line) for line in text.split("\n")) if "\xa0" in text else text
+    text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text) if "\xa0" in text else text
     events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     try:
         return Document(path, _Composer(path, events, max_values).document())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "; indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line - 1 : line]) else ""
+        hint = "".join(hint for sign, hint in _HINTS.items() if sign in "".join(text.split("\n")[line - 1 : line]))
         raise BadInput(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from error
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise BadInput(f"{path}:{line}: not valid YAML: it holds a control character") from error
-
-
-def _plain_indent(line: str) -> str:
-    text = line.lstrip(" \xa0")
-    return " " * (len(line) - len(text)) + text
 
 
 class _Composer:
