@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 import sysconfig
 from importlib import metadata
 from pathlib import Path
@@ -52,6 +53,8 @@ def tell_compiler() -> None:
     link(CUDA_HOME / "lib64", target / "lib")
     # Triton links by this name. It would look in ld.so.cache, which a plain CDI spec does not update.
     link(target / "lib/stubs/libcuda.so.1", Path("libcuda.so"))
+    # torch.compile hashes its precompiled headers with it.
+    link(CUDA_HOME / "bin/openssl", Path(sys.base_prefix, "bin/openssl"))
     link(Path("/usr/local/cuda"), CUDA_HOME)
 
 

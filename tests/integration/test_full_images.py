@@ -31,6 +31,9 @@ def test_devel_compiles_against_torch_and_cudnn(cli, engine, inside):
     assert "sm_120" in inside(tag, "cuobjdump --list-elf /usr/local/bin/cudamatrix-probe")
     program = '#include <cudnn.h>\\n#include <stdio.h>\\nint main() { printf("%%zu", cudnnGetVersion()); }'
     assert inside(tag, f"cd /tmp; printf '{program}' >a.cu; nvcc a.cu -lcudnn; ./a.out") == "91002"
+    assert (
+        inside(tag, "python -c 'import torch; print(torch.compile(lambda x: x + 1)(torch.ones(1)))'") == "tensor([2.])"
+    )
     source = {str(ROOT / "examples/extension/rowscale"): {"bind": "/source", "mode": "ro"}}
     line = "cp -r /source /tmp; cd /tmp/source; TORCH_CUDA_ARCH_LIST=12.0 python setup.py -q build_ext -i >&2"
     assert "rowscale.scale" in inside(
