@@ -4,6 +4,7 @@ name: checks
 on:
   pull_request:
   push: {branches: [main]}
+  workflow_dispatch:
 
 permissions: {contents: read}
 

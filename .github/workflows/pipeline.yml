@@ -122,6 +122,7 @@ jobs:
       matrix: ${{ fromJSON(needs.smoke-jobs.outputs.matrix) }}
     runs-on: ${{ matrix.runs_on }}
     timeout-minutes: 60
+    continue-on-error: ${{ !matrix.required }}
     permissions: {contents: read, packages: read}
     env:
       NAME: ${{ matrix.name }}

@@ -13,7 +13,7 @@ jobs:
   lock:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
-    permissions: {contents: write, pull-requests: write}
+    permissions: {actions: write, contents: write, pull-requests: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: {persist-credentials: false}

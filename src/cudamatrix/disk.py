@@ -36,7 +36,7 @@ def holdings(engine: Engine | None) -> Iterator[Holding]:
         yield Holding(kind="cache", name=str(cache_dir("scratch")), size=size, free=sweep_scratch)
     if engine is None:
         return
-    for image in (image for image in ledger.our_images(engine) if not image.is_tagged_by_user):
+    for image in (image for image in ledger.our_images(engine) if not image.is_named_by_user):
         kind, name = ("image", image.names[0]) if image.names else ("old image", image.id[:19])
         yield Holding(kind=kind, name=name, size=image.size, free=partial(_remove, engine, image))
     # In a shared engine, BuildKit cannot tell our cache from anyone else's.

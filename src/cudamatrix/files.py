@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them so that a kill leaves the old or the new."""
 
 import codecs
+import fcntl
 import hashlib
 import os
 import shutil
@@ -96,6 +97,14 @@ def exclusive(subject: object) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def using_disk(*, alone: bool = False) -> Iterator[None]:
+    """Runs share our images and caches. Freeing them waits until it is alone, as on a host with several runners."""
+    with (cache_dir("locks") / "disk").open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
 
 
 @contextmanager

@@ -15,3 +15,4 @@ jobs:
       tool-repository: OWNER/cudamatrix
       tool-ref: "COMMIT"
       registry: ghcr.io/${{ github.repository }}
+      force: ${{ github.event_name == 'schedule' }} # drivers change

@@ -191,6 +191,12 @@ def test_pull_trusts_only_the_named_signer_and_its_evidence(cli, pipeline):
     pipeline.smoke("error-209", code=1)
     pipeline.publish(code=1)
     assert "failed on NVIDIA H100" in pipeline.pull(*H100, code=1).err
+    assert pipeline.repository.manifest(SMALL).body["manifests"] == []
+
+    # Nor does another publisher take these records for its own.
+    (cli.folder / "evidence").rename(cli.folder / "old")
+    pipeline.publishing[4] = pipeline.keys / "theirs.key"
+    assert "its evidence is missing" in pipeline.publish(code=1).err
 
 
 def test_a_revoked_release_gives_its_tag_back(cli, pipeline, index):
@@ -212,7 +218,9 @@ def test_a_revoked_release_gives_its_tag_back(cli, pipeline, index):
     assert pipeline.repository.manifest(SMALL).body["manifests"] == []
 
 
-@pytest.mark.parametrize("accident", ["interrupt", "kill", "registry"])
+@pytest.mark.parametrize(
+    "accident", ["kill", *(pytest.param(name, marks=pytest.mark.slow) for name in ("interrupt", "registry"))]
+)
 def test_a_broken_off_publish_tags_nothing_and_can_be_run_again(cli, pipeline, registry, accident):
     digest = pipeline.push()
     pipeline.smoke()

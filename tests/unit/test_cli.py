@@ -27,6 +27,8 @@ def test_every_task_and_flag_has_help(cli, task):
         "pick --gpu H100",
         "pull --registry 127.0.0.1:1/x --gpu H100",
         "pull --registry 127.0.0.1:1/x --gpu H100 --issuer https://example.com",
+        "pick --registry 127.0.0.1:1/x --gpu H100,GH200",
+        "pick --registry 127.0.0.1:1/x --gpu GH200 --platform amd64",
         "publish --revoke sha256:0",
         "engine --stop --start",
         "disk --below much",

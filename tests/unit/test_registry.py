@@ -94,3 +94,9 @@ def test_the_referrers_api_needs_no_fallback_tag(repository_at):
         artifacts.attach(repository_at(host), subject, "kind", {"text/plain": b"hello"})
         assert artifacts.referrers(repository_at(host), subject["digest"]) == [{"artifactType": "kind"}]
     assert [path.split("/")[-1][:7] for path in written] == ["sha256:"]
+
+
+@pytest.mark.parametrize("body", [b"<html>", b"[]", b'{"tags":'])
+def test_an_answer_that_is_no_registrys(repository_at, body):
+    with serving(lambda _: (200, {}, body)) as host, pytest.raises(HostUnable, match="not as a container registry"):
+        repository_at(host).tags()

@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.recordings import FOLDER, recording
 
 from cudamatrix.labels import NAME_LABEL
 from cudamatrix.plan import make_plan
 from cudamatrix.smoke import run, sandbox
 from cudamatrix.smoke.results import read_report
 from cudamatrix.smoke.sandbox import Finished
-from support.recordings import FOLDER, recording
 
 DIGEST = f"sha256:{'1' * 64}"
 
@@ -137,3 +137,12 @@ def test_the_stored_records_open_and_the_report_labels_a_stand_in(cli):
         text = (cli.folder / "report" / page).read_text()
         assert "stand-in: our probe" in text
         assert "passed on NVIDIA H100" in text
+
+
+def test_a_predicted_failure_does_not_hide_a_silent_control(replay):
+    def silence(text):
+        return text.replace(
+            '"control-foreign-target", "status": "passed"', '"control-foreign-target", "status": "failed"'
+        )
+
+    assert replay("error-209", code=1, edit=silence)["reason"].startswith("control-foreign-target")

@@ -15,7 +15,7 @@ from cudamatrix.labels import MIN_DRIVER_LABEL, SERVES_LABEL
 _DEFAULT_PATH = [
     f"{root}/lib{end}" for root in ("", "/usr") for end in ("", "64", "/x86_64-linux-gnu", "/aarch64-linux-gnu")
 ]
-_OPTIONAL = ("libnvinfer",)  # TensorRT is a plug-in wherever it is linked
+_OPTIONAL = ("libnvinfer", "libnccl_ep")  # plug-ins with wheels of their own, loaded only by those who install them
 _MAX_LINKS = 40
 
 

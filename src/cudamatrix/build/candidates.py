@@ -1,5 +1,6 @@
 """A candidate is an image in the registry that is not released yet. Its tag names its inputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cudamatrix.build.bases import Bases
@@ -37,6 +38,10 @@ class Candidates:
         tag = f"candidate-{image.name}-{inputs[:16]}"
         manifest = self.repository.image_manifest(tag, image.platform) if self.repository.manifest(tag) else None
         return Candidate(repository=self.repository.reference, tag=tag, manifest=manifest)
+
+    def unpinned_bases(self, images: Sequence[Image]) -> list[str]:
+        bases = {image.row.base for image in images if not image.row.image}
+        return sorted(str(base) for base in bases if self._bases.source(base).origin != "pinned")
 
     def adopt(self, image: Image, source: Reference, tag: str) -> None:
         """Makes a candidate of an image that was built elsewhere."""

@@ -20,6 +20,7 @@ from cudamatrix.console import say, size_text
 from cudamatrix.engine import Engine, connect, ledger
 from cudamatrix.engine.connection import labels_of
 from cudamatrix.errors import CudamatrixError, GateFailed, HostUnable
+from cudamatrix.files import using_disk
 from cudamatrix.labels import BASE_ORIGIN_LABEL, INPUTS_LABEL
 from cudamatrix.lock import Lock, Pin, needs_of
 from cudamatrix.plan import Image, Plan
@@ -55,6 +56,7 @@ class Outcome:
         return vars(self) | {"seconds": round(self.seconds, 1), "error": str(self.error) if self.error else None}
 
 
+@using_disk()
 def build_all(plan: Plan, lock: Lock, options: Options, records: Records) -> list[Outcome]:
     needs_engine = any(not image.row.image for image in plan.images) and not (options.builder and options.push_to)
     run = _Run(plan, lock, options, records, connect() if needs_engine else None)

@@ -6,6 +6,7 @@ from pathlib import Path
 from cudamatrix.cli.command import Selection, command
 from cudamatrix.console import say, show, show_json, show_table
 from cudamatrix.errors import BadInput, GateFailed, HostUnable
+from cudamatrix.files import append_text, using_disk, write_atomically
 
 
 @command(
@@ -64,6 +65,7 @@ def audit(
     junit="Write JUnit XML to this file.",
     summary="Append Markdown to this file, such as $GITHUB_STEP_SUMMARY.",
 )
+@using_disk()
 def smoke(
     selection: Selection,
     image: str | None = None,
@@ -79,7 +81,6 @@ def smoke(
 ) -> None:
     """Run kernels and library checks in each image, on each GPU of this host, and record what ran."""
     from cudamatrix.compat import Driver, find_gpu
-    from cudamatrix.files import append_text, write_atomically
     from cudamatrix.lock import Lock, read_lock
     from cudamatrix.records import Records
     from cudamatrix.registry.reference import Reference

@@ -3,6 +3,7 @@
 from cudamatrix.cli.command import command
 from cudamatrix.console import say, show, show_json, show_table, size_text
 from cudamatrix.errors import BadInput
+from cudamatrix.files import using_disk
 
 
 @command(
@@ -53,8 +54,8 @@ def disk(free: bool = False, images: bool = False, below: str | None = None, jso
         raise BadInput(f"--below takes a whole number of GB, not {below!r}")
     found = find_engine()
     if free and (below is None or free_bytes(found) < int(below) * 10**9):
-        for holding in list(holdings(found)):
-            if images or holding.kind != "image":
+        with using_disk(alone=True):
+            for holding in [holding for holding in holdings(found) if images or holding.kind != "image"]:
                 say(f"Freeing {holding.kind} {holding.name}")
                 holding.free()
     held = list(holdings(found))

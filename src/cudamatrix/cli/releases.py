@@ -56,6 +56,8 @@ def ci_matrix(
     jobs = jobs_for(plan, candidates, Records.beside(plan, evidence).evidence(), force=force, built_only=built_only)
     if jobs.uncovered:
         say(f"No runner covers {', '.join(jobs.uncovered)}; images stay at audited there.")
+    if candidates and (unpinned := candidates.unpinned_bases(plan.images)):
+        say(f"warning: `publish` will refuse the unpinned base {', '.join(unpinned)}; `cudamatrix lock` pins it")
     if github_output:
         append_text(Path(github_output), jobs.as_github_output())
     show_json(jobs.as_json())
@@ -182,9 +184,13 @@ def _want(filters: Filters, names: Sequence[str], driver: str | None, *, allow_a
 
     wanted, version = parse_filter(filters), Driver.parse(driver) if driver else None
     gpus = [find_gpu(name) for text in names for name in text.split(",")]
-    platform = next((gpu.platform for gpu in gpus if gpu.platform), Platform.AMD64)
+    # A GPU that does not tell its CPU is taken to have the one given, or else x86-64.
+    platforms = {*wanted.platform, *(gpu.platform for gpu in gpus if gpu.platform)}
+    platforms |= {Platform.AMD64 for gpu in gpus if not (gpu.platform or wanted.platform)}
+    if len(platforms) > 1:
+        raise BadInput("these GPUs and --platform mean different CPUs, and one image is for one")
     if not gpus:
-        nvml, platform = ask_nvml(), Platform.of_host()
+        nvml = ask_nvml()
         gpus, version = [card.gpu for card in nvml.cards], version or nvml.driver
         if not gpus:
             raise HostUnable(
@@ -192,7 +198,7 @@ def _want(filters: Filters, names: Sequence[str], driver: str | None, *, allow_a
             )
     return Want(
         hosts=[Host(gpu=gpu.capability, driver=version) for gpu in gpus],
-        platform=wanted.platform[0] if wanted.platform else platform,
+        platform=platforms.pop() if platforms else Platform.of_host(),
         filter=wanted,
         grades=("verified", "audited") if allow_audited else ("verified",),
     )

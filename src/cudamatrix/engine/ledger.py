@@ -17,7 +17,7 @@ class OurImage:
     names: list[str]
     size: int
     packages: set[str]
-    is_tagged_by_user: bool
+    is_named_by_user: bool
 
 
 def note(engine: Engine, name: str, packages: Iterable[str] = ()) -> None:
@@ -30,10 +30,14 @@ def our_images(engine: Engine) -> Iterator[OurImage]:
     for entry in sorted(cache_dir("ledger").iterdir()):
         if inspected := engine.image(f"sha256:{entry.name}"):
             lines, tags = set(entry.read_text().split()), inspected.get("RepoTags") or []
+            digests = inspected.get("RepoDigests") or []
+            sources = {line.partition("@")[0] if "@" in line else line.rpartition(":")[0] for line in lines}
             yield OurImage(
                 id=inspected["Id"],
-                names=sorted(lines & {*tags, *(inspected.get("RepoDigests") or [])}),
+                names=sorted(lines & {*tags, *digests}),
                 size=inspected["Size"],
                 packages={line[1:] for line in lines if line.startswith(_PACKAGE)},
-                is_tagged_by_user=not lines.issuperset(tags),
+                is_named_by_user=not (
+                    lines.issuperset(tags) and sources.issuperset(d.partition("@")[0] for d in digests)
+                ),
             )

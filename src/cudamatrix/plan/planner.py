@@ -67,6 +67,12 @@ def make_plan(path: Path) -> Plan:
             problems += objections
             if not objections and (first := images.setdefault(image.name, image)) is not image:
                 problems.append(f"{image.place}: {image.name} is also made by {first.place}; give one row a name")
+    built_names = {image.row.name for image in images.values() if not image.row.image}
+    problems += [
+        f"{i.place}: a built row is called {i.row.name} too"
+        for i in images.values()
+        if i.row.image and i.row.name in built_names
+    ]
     if not problems and not images:
         problems.append(f"{path}: exclude leaves no image")
     if problems:

@@ -27,10 +27,11 @@ def referrers(repository: Repository, digest: str) -> list[Descriptor]:
 
 
 def read_parts(repository: Repository, artifact: Descriptor) -> dict[str, bytes]:
+    """Empty where a registry's clean-up has taken any of it."""
     manifest = repository.manifest(artifact["digest"])
-    return (
-        {layer["mediaType"]: repository.blob(layer["digest"]) for layer in manifest.body["layers"]} if manifest else {}
-    )
+    layers = manifest.body.get("layers", []) if manifest else []
+    is_whole = all(repository.has_blob(layer["digest"]) for layer in layers)
+    return {layer["mediaType"]: repository.blob(layer["digest"]) for layer in layers} if is_whole else {}
 
 
 def _upload(repository: Repository, media_type: str, content: bytes) -> Descriptor:

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any, cast
 from urllib.parse import urljoin, urlsplit
@@ -74,12 +74,11 @@ class Repository:
         self._has_answered = False
 
     def manifest(self, version: str) -> Manifest | None:
-        response = self.request("GET", f"manifests/{version}", headers=_ACCEPT, missing_ok=True)
+        response = self.request("GET", f"manifests/{version}", headers=_ACCEPT, tolerated=(404,))
         if response.status_code == 404:
             return None
         manifest = Manifest(self._read(response, version), response.headers.get("Content-Type", OCI_MANIFEST))
-        if not manifest.raw.lstrip().startswith(b"{"):
-            raise HostUnable(f"{self.reference.registry} answers, but not as a container registry")
+        self._object(manifest.raw)
         return manifest
 
     def image_manifest(self, version: str, platform: Platform) -> Manifest:
@@ -106,7 +105,7 @@ class Repository:
             yield cast("IO[bytes]", response.raw)
 
     def has_blob(self, digest: str) -> bool:
-        return self.request("HEAD", f"blobs/{digest}", missing_ok=True).ok
+        return self.request("HEAD", f"blobs/{digest}", tolerated=(404,)).ok
 
     def put_blob(self, content: bytes | IO[bytes], digest: str) -> None:
         started = self.request("POST", "blobs/uploads/")
@@ -123,15 +122,15 @@ class Repository:
         pages, seen = [], set()
         while path not in seen:
             seen.add(path)
-            response = self.request("GET", path, missing_ok=True)
-            if response.status_code == 404:
+            response = self.request("GET", path, tolerated=(400, 404, 405))
+            if not response.ok:
                 return None
-            pages.append(json.loads(self._read(response, "")))
+            pages.append(self._object(self._read(response, "")))
             if "next" in response.links:
                 path = urljoin(response.url, response.links["next"]["url"])
         return pages
 
-    def request(self, method: str, path: str, *, missing_ok: bool = False, **options: Any) -> requests.Response:
+    def request(self, method: str, path: str, *, tolerated: tuple[int, ...] = (), **options: Any) -> requests.Response:
         challenged = False
         for attempt in range(1, _TRIES + 1):
             try:
@@ -151,7 +150,7 @@ class Repository:
                 time.sleep(min(int(asked), 60) if asked.isdigit() else 0.1 * 2**attempt)
             else:
                 break
-        if response.ok or (missing_ok and response.status_code == 404):
+        if response.ok or response.status_code in tolerated:
             return response
         advice = f"; try `docker login {self.reference.registry}`" if response.status_code in (401, 403) else ""
         what = f"{method} {urlsplit(response.url).path}"
@@ -174,6 +173,12 @@ class Repository:
             return self._send(method, path, headers, **options)
         self._has_answered = True
         return response
+
+    def _object(self, content: bytes) -> dict[str, Any]:
+        with suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(content), dict):
+                return parsed
+        raise HostUnable(f"{self.reference.registry} answers, but not as a container registry")
 
     def _is_own(self, url: str) -> bool:
         return url.startswith(f"{self._origin}/")

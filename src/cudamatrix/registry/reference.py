@@ -37,7 +37,7 @@ class Reference:
 
     @classmethod
     def parse_repository(cls, text: str) -> Self:
-        reference = cls.parse(text)
+        reference = cls.parse(text.lower())  # GitHub's owners may have capitals, and its registry may not
         if reference.tag or reference.digest:
             raise InvalidReference(f"{text!r} must be a repository, with no tag or digest")
         return reference

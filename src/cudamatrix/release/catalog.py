@@ -2,7 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -13,12 +13,15 @@ from cudamatrix.plan.facts import Facts, Record
 from cudamatrix.records import AuditRecord, Evidence, now
 from cudamatrix.registry import artifacts
 from cudamatrix.registry.client import Descriptor, Repository
+from cudamatrix.release.signing import Trust
 
 EVIDENCE = "application/vnd.cudamatrix.evidence.v1+json"
 AUDIT = "application/vnd.cudamatrix.audit.v1+json"
 REVOCATION = "application/vnd.cudamatrix.revocation.v1+json"
 SIGNATURE = "application/vnd.cudamatrix.cosign-bundle.v1+json"
 _RELEASE_TAG = re.compile(r"(?P<name>.+)-\d{8}-[0-9a-f]{12}")
+# Of the gate. Evidence that is only missing or stale, as after a driver change, leaves a release as it was.
+GateOutcome = Literal["passed", "failed", "incomplete"]
 
 
 class ReleaseRecord(Record):
@@ -32,7 +35,7 @@ class ReleaseRecord(Record):
     audit: AuditRecord
     evidence: tuple[Evidence, ...]
     attachments: dict[str, str] = Field(default_factory=dict)
-    passed: bool = True
+    outcome: GateOutcome = "passed"
     time: AwareDatetime = Field(default_factory=now)
 
 
@@ -71,10 +74,22 @@ class Release:
     def evidence(self) -> list[Evidence]:
         return [found for signed in self.records for found in signed.record.evidence if found.digest == self.digest]
 
+    def signed_by(self, trust: Trust) -> "Release | None":
+        """With only the records that this signer signed."""
+        genuine = tuple(signed for signed in self.records if trust.has_signed(signed.raw, signed.signature))
+        return replace(self, records=genuine) if genuine else None
+
+    @property
+    def stands(self) -> bool:
+        outcomes = [signed.record.outcome for signed in self.records if signed.record.outcome != "incomplete"]
+        return self.revoked is None and outcomes[-1:] == ["passed"]
+
     @property
     def time(self) -> datetime:
         """When it was last made the current one."""
-        return max((s.record.time for s in self.records if s.record.passed), default=self.records[0].record.time)
+        return max(
+            (s.record.time for s in self.records if s.record.outcome == "passed"), default=self.records[0].record.time
+        )
 
 
 @dataclass(frozen=True)
@@ -89,7 +104,7 @@ class Catalog:
 
     def current(self) -> dict[str, Release]:
         """Where each image's moving tag belongs."""
-        return {r.latest.name: r for r in sorted(self.releases, key=lambda r: r.time) if r.revoked is None}
+        return {r.latest.name: r for r in sorted(self.releases, key=lambda r: r.time) if r.stands}
 
 
 def release_tag(name: str, digest: str) -> str:
@@ -131,6 +146,6 @@ def _signed_record(parts: dict[str, bytes]) -> SignedRecord | None:
 def _reason(parts: dict[str, bytes]) -> str:
     """A revocation counts whoever wrote it and however: obeying a false one is the safe mistake."""
     try:
-        return Revocation.model_validate_json(parts.get(REVOCATION, b"")).reason
+        return Revocation.model_validate_json(parts.get(REVOCATION, b"")).reason or "for no reason"
     except ValidationError:
         return "for a reason that cannot be read"

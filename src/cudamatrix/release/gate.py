@@ -57,3 +57,13 @@ def _why_none(image: Image, evidence: Sequence[Evidence], digest: str, check_set
     is_foreign = nearest.digest != digest or not (nearest.gpu and nearest.gpu.is_a(runner.gpu))
     reasons = "; ".join(standing.mismatches(nearest, digest, check_set, runner))
     return f"the nearest evidence is {'foreign' if is_foreign else 'stale'}: {reasons}"
+
+
+def has_failed(
+    image: Image, digest: str, evidence: Sequence[Evidence], check_set: str, runners: Sequence[Runner]
+) -> bool:
+    """On a required runner, which takes the moving tag from a release."""
+    results = (
+        standing.on_runner(evidence, digest, check_set, r) for r in runners if r.required and r.cpu is image.platform
+    )
+    return any(found and found.status == "failed" for found in results)

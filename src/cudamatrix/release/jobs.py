@@ -44,7 +44,8 @@ def jobs_for(
     released = read_catalog(candidates.repository).releases if candidates and not force else []
     by_digest: dict[str | None, list[Evidence]] = defaultdict(list)
     for found in () if force else (*evidence, *(found for release in released for found in release.evidence)):
-        by_digest[found.digest].append(found)
+        if found.gpu:
+            by_digest[found.digest].append(found)
     runners = sorted(dict.fromkeys(plan.matrix.top.runners), key=lambda runner: runner.driver)
     builds: dict[Platform, list[Image]] = defaultdict(list)
     smokes: dict[Runner, list[Image]] = {runner: [] for runner in runners}
@@ -70,6 +71,7 @@ def jobs_for(
                 "gpu": runner.gpu.name,
                 "driver": str(runner.driver),
             }
+            | {"required": runner.required}
             | {"expect": ",".join("pass" if image.claims(runner.host) else "incompatible" for image in batch)}
             for runner, batch in _batches(smokes)
         ],

@@ -50,13 +50,10 @@ def authenticate(choice: Choice, want: Want, trust: Trust) -> Choice:
     release = choice.release
     if objection := trust.objection_to_image(choice.image):
         raise GateFailed(f"{release.tag} is not signed by the signer that you named: {objection}")
-    objections = [trust.objection_to_record(signed.raw, signed.signature) for signed in release.records]
-    genuine = tuple(signed for signed, objection in zip(release.records, objections, strict=True) if not objection)
-    release = replace(release, records=genuine)
-    if not (genuine and _matches(want.filter, release) and _standing(release, want).grade in want.grades):
-        why = next(filter(None, objections))
-        raise GateFailed(f"the evidence of {release.tag} was changed, or signed by another: {why}")
-    return replace(choice, release=release, standing=_standing(release, want))
+    genuine = release.signed_by(trust)
+    if not (genuine and _matches(want.filter, genuine) and _standing(genuine, want).grade in want.grades):
+        raise GateFailed(f"the evidence of {release.tag} was changed, or signed by another")
+    return replace(choice, release=genuine, standing=_standing(genuine, want))
 
 
 def _standing(release: Release, want: Want) -> Standing:

@@ -16,7 +16,7 @@ from cudamatrix.records import AuditRecord, Evidence, Records
 from cudamatrix.registry import artifacts
 from cudamatrix.registry.client import Descriptor, Manifest, Repository, digest_of
 from cudamatrix.release import attachments, catalog, gate
-from cudamatrix.release.catalog import Catalog, Release, ReleaseRecord, Revocation, read_catalog
+from cudamatrix.release.catalog import Catalog, GateOutcome, Release, ReleaseRecord, Revocation, read_catalog
 from cudamatrix.release.signing import Signer
 from cudamatrix.release.tags import move_tags
 from cudamatrix.smoke.suite import check_set
@@ -80,35 +80,32 @@ class _Publisher:
             return Outcome(
                 name=image.name, status="refused", reasons=[f"{candidate.tag} is missing; run `build --push`"]
             )
-        digest = candidate.manifest.digest
+        digest, matrix = candidate.manifest.digest, self.plan.matrix
         earlier, audit = self.catalog.at(digest, image.name), self._audit(image, digest)
-        known = earlier.evidence if earlier else []
-        everything, matrix = [*self.records.evidence(), *known], self.plan.matrix
-        reasons = list(
-            gate.refusals(
-                image, audit, everything, check_set(image, matrix.folder), matrix.top.runners, self.policy.allowed
-            )
-        )
-        reasons += [
-            f"it was revoked: {r.revoked}"
-            for r in self.catalog.releases
-            if r.digest == digest and r.revoked is not None
+        ours = earlier.signed_by(self.policy.signer.trust) if earlier else None
+        known, local = ours.evidence if ours else [], self.records.evidence()
+        fresh = [
+            found for found in local if found.digest == digest and found.status != "blocked" and found not in known
         ]
-        fresh = [e for e in self.records.evidence() if e.digest == digest and e.status != "blocked" and e not in known]
-        if earlier:
-            tag = earlier.tag
-            is_current = self.catalog.current().get(image.name) is earlier
+        case = ([*local, *known], check_set(image, matrix.folder), matrix.top.runners)
+        reasons = list(gate.refusals(image, audit, *case, self.policy.allowed))
+        reasons += [f"it was revoked: {r.revoked}" for r in self.catalog.releases if r.digest == digest and r.revoked]
+        tag = earlier.tag if earlier else catalog.release_tag(image.name, digest)
+        if ours:
             # A failure on a released digest is recorded too, so that `pull` stops taking it for that GPU.
+            is_current = self.catalog.current().get(image.name) is earlier
             if changed := bool(fresh or not (is_current or reasons)):
-                self._attach_record(image, earlier.manifest, audit, fresh, {}, passed=not reasons)
+                refused: GateOutcome = "failed" if gate.has_failed(image, digest, *case) else "incomplete"
+                self._attach_record(image, ours.manifest, audit, fresh, {}, refused if reasons else "passed")
         else:
-            tag, changed = catalog.release_tag(image.name, digest), True
             reasons = reasons or self._release(image, candidate.tag, candidate.manifest, audit, fresh, tag)
-        if reasons:
-            return Outcome(name=image.name, status="refused", digest=digest, reasons=reasons)
+            changed = not reasons
         if changed and (release := catalog.read_release(self.repository, tag)):
             self.catalog = Catalog([*(r for r in self.catalog.releases if r.tag != tag), release], [])
-        move_tags(self.repository, self.catalog, image.release_name)
+        if ours or changed:
+            move_tags(self.repository, self.catalog, image.release_name)
+        if reasons:
+            return Outcome(name=image.name, status="refused", digest=digest, reasons=reasons)
         return Outcome(name=image.name, status="published" if changed else "unchanged", digest=digest, tag=tag)
 
     def _audit(self, image: Image, digest: str) -> AuditRecord:
@@ -143,7 +140,7 @@ class _Publisher:
         for kind, content in parts.items():
             artifacts.attach(repository, manifest.descriptor, kind, {kind: content})
         digests = {kind: digest_of(content) for kind, content in parts.items()}
-        self._attach_record(image, manifest.descriptor, audit, evidence, digests, passed=True)
+        self._attach_record(image, manifest.descriptor, audit, evidence, digests, "passed")
         repository.put_manifest(manifest, tag)
         return []
 
@@ -154,8 +151,7 @@ class _Publisher:
         audit: AuditRecord,
         evidence: Sequence[Evidence],
         attached: dict[str, str],
-        *,
-        passed: bool,
+        outcome: GateOutcome,
     ) -> None:
         record = ReleaseRecord(
             name=image.name,
@@ -164,7 +160,7 @@ class _Publisher:
             audit=audit,
             evidence=tuple(evidence),
             attachments=attached,
-            passed=passed,
+            outcome=outcome,
         )
         raw = record.model_dump_json().encode()
         parts = {catalog.EVIDENCE: raw, catalog.SIGNATURE: self.policy.signer.sign_record(raw)}

@@ -3,17 +3,19 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from cudamatrix import conda
 from cudamatrix.errors import BadInput
-from cudamatrix.files import scratch_dir
+from cudamatrix.files import cache_dir, scratch_dir, sha256_of, write_atomically
 from cudamatrix.processes import attempt, output_of
 from cudamatrix.registry.auth import allows_http
 from cudamatrix.registry.reference import Reference
 
 KEY_VARIABLE = "CUDAMATRIX_SIGNING_KEY"
+_GITHUB_ISSUER = "https://token.actions.githubusercontent.com"
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,18 @@ class Signer:
             self._run("sign-blob", f"--bundle={work / 'bundle'}", str(work / "record"))
             return (work / "bundle").read_bytes()
 
+    @cached_property
+    def trust(self) -> "Trust":
+        """For knowing our own earlier signatures. Without a key, those are any of this GitHub repository's."""
+        if not self.key:
+            caller = os.environ.get("GITHUB_REPOSITORY", "unknown")
+            return Trust.keyless(_GITHUB_ISSUER, "^https://github[.]com/", caller)
+        public = _cosign("public-key", f"--key={self.key}")
+        write_atomically(path := cache_dir("tools", "keys") / sha256_of(public), public)
+        return Trust.choose(str(path), None, None, None)
+
     def _run(self, verb: str, *arguments: str) -> None:
-        how = [f"--key={self.key}", "--tlog-upload=false"] if self.key else []
-        password = {"COSIGN_PASSWORD": os.environ.get("COSIGN_PASSWORD", "")}  # or cosign asks for one
-        output_of([conda.tool("cosign"), verb, "--yes", *how, *arguments], purpose="sign", env=password)
+        _cosign(verb, "--yes", *([f"--key={self.key}", "--tlog-upload=false"] if self.key else []), *arguments)
 
 
 @dataclass(frozen=True)
@@ -59,23 +69,31 @@ class Trust:
                 "name the signer: --key FILE, or all of --issuer, --workflow and --repository; or say --no-verify"
             )
         # A reusable workflow signs for whoever calls it, so the calling repository is part of the name.
-        identity = f"^{re.escape(workflow)}{'$' if '@' in workflow else '@'}"
+        return cls.keyless(issuer, f"^{re.escape(workflow)}{'$' if '@' in workflow else '@'}", repository)
+
+    @classmethod
+    def keyless(cls, issuer: str, identity: str, repository: str) -> Self:
         flags = {"oidc-issuer": issuer, "identity-regexp": identity, "github-workflow-repository": repository}
         return cls(tuple(f"--certificate-{name}={value}" for name, value in flags.items()))
 
     def objection_to_image(self, image: Reference) -> str | None:
         return self._objection("verify", *_registry_flags(image), str(image))
 
-    def objection_to_record(self, record: bytes, signature: bytes) -> str | None:
+    def has_signed(self, record: bytes, signature: bytes) -> bool:
         with scratch_dir() as work:
             (work / "record").write_bytes(record)
             (work / "bundle").write_bytes(signature)
-            return self._objection("verify-blob", f"--bundle={work / 'bundle'}", str(work / "record"))
+            return not self._objection("verify-blob", f"--bundle={work / 'bundle'}", str(work / "record"))
 
     def _objection(self, verb: str, *arguments: str) -> str | None:
         done = attempt([conda.tool("cosign"), verb, *self.flags, *arguments])
         said = re.findall(r"^Error: (.*)", done.stderr, re.MULTILINE) or [done.stderr.strip()[-300:] or "cosign failed"]
         return said[0] if done.returncode else None
+
+
+def _cosign(*arguments: str) -> str:
+    password = {"COSIGN_PASSWORD": os.environ.get("COSIGN_PASSWORD", "")}  # or it asks for one
+    return output_of([conda.tool("cosign"), *arguments], purpose="sign", env=password)
 
 
 def _existing(key: str) -> str:

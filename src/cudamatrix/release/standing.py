@@ -1,10 +1,11 @@
 """What the evidence says about a digest: on a listed runner, and on anybody's GPU."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cudamatrix.compat import Host, Verdict, describe
+from cudamatrix.compat import Driver, Host, Verdict, describe
 from cudamatrix.matrix import Runner
 from cudamatrix.records import AuditRecord, Evidence
 
@@ -19,15 +20,20 @@ class Standing:
 
 
 def newest(evidence: Iterable[Evidence]) -> Evidence | None:
-    """A blocked run tells of the host, not of the image."""
-    return max((found for found in evidence if found.status != "blocked"), key=lambda found: found.time, default=None)
+    """A blocked run tells only of the host. The GPUs of one run share a time, and a failure on any counts."""
+    return max(
+        (found for found in evidence if found.status != "blocked"),
+        key=lambda found: (found.time, found.status == "failed"),
+        default=None,
+    )
 
 
 def mismatches(found: Evidence, digest: str, check_set: str, runner: Runner) -> list[str]:
-    """Why a run does not speak for this digest on this runner."""
+    """Why a run does not speak for this digest on this runner. One that failed before it met a GPU speaks for all."""
+    on_its_gpu = found.gpu.is_a(runner.gpu) if found.gpu else found.status == "failed"
     differences = {
         f"it is for the digest {str(found.digest)[:19]}": found.digest != digest,
-        f"it ran on {found.gpu.name if found.gpu else 'no GPU'}": not (found.gpu and found.gpu.is_a(runner.gpu)),
+        f"it ran on {found.gpu.name if found.gpu else 'no GPU'}": not on_its_gpu,
         f"it ran on driver {found.gpu and found.gpu.driver}": bool(
             found.gpu and not found.gpu.has_driver(runner.driver)
         ),
@@ -42,12 +48,7 @@ def on_runner(evidence: Iterable[Evidence], digest: str, check_set: str, runner:
 
 def on_host(audit: AuditRecord | None, evidence: Sequence[Evidence], host: Host) -> Standing:
     """A pass carries over to the same architecture with the same driver branch or a later one."""
-    runs = [(found.gpu.host.driver, found) for found in evidence if found.gpu and found.gpu.host.gpu == host.gpu]
-    by_branch: dict[int, list[Evidence]] = {}
-    for driver, found in runs:
-        if driver and found.status != "blocked" and (not host.driver or driver.branch <= host.driver.branch):
-            by_branch.setdefault(driver.branch, []).append(found)
-    nearest = newest(by_branch[max(by_branch)]) if by_branch else None
+    nearest = _nearest(evidence, host)
     if nearest and nearest.status == "failed":
         return Standing("failed", f"failed on {nearest.gpu}: {nearest.reason}", nearest)
     audited = audit.archs.get(host.gpu.sm) if audit else None
@@ -61,3 +62,16 @@ def on_host(audit: AuditRecord | None, evidence: Sequence[Evidence], host: Host)
     if nearest and nearest.grade == "incompatible":
         return Standing("incompatible", nearest.reason, nearest)
     return Standing("unknown", audited.reason if audited else "it has not run there, and has no audit for it")
+
+
+def _nearest(evidence: Sequence[Evidence], host: Host) -> Evidence | None:
+    """From the host's driver branch or the next older one. No product's pass hides another's failure."""
+    runs: dict[tuple[int, str], list[Evidence]] = defaultdict(list)
+    for found in evidence:
+        if found.gpu and found.gpu.host.gpu == host.gpu and found.status != "blocked":
+            runs[Driver.parse(found.gpu.driver).branch, found.gpu.name].append(found)
+    branches = {branch for branch, _ in runs}
+    if host.driver:
+        branches = {max((branch for branch in branches if branch <= host.driver.branch), default=0)}
+    latest = filter(None, (newest(runs[key]) for key in sorted(runs) if key[0] in branches))
+    return max(latest, key=lambda found: (found.status == "failed", found.grade == "verified"), default=None)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from cudamatrix.compat import Judgement, Verdict
 from cudamatrix.records import CheckResult, Status
+from cudamatrix.smoke.probe import CHECKS
 
 _PTX_TOO_NEW = 222
 # Libraries name a missing target in their own ways: cuBLAS and cuDNN not at all, nvcc and Triton as a toolkit's fault.
@@ -48,20 +49,18 @@ def conclude(
 
 
 def _after_failure(failed: Sequence[CheckResult], predicted: Judgement | None) -> Conclusion:
-    first = next((check for check in failed if check.cause), failed[0])
+    expected = (
+        (predicted.cause, *_ALIKE.get(predicted.cause or "", ())) if predicted and predicted.verdict.broken else ()
+    )
+    # A wrong sum or a silent control is a failure, also beside a predicted one.
+    surprises = [check for check in failed if check.name in CHECKS and check.cause not in expected]
+    first = next((check for check in surprises or failed if check.cause), (surprises or failed)[0])
     reason = f"{first.name}: {first.detail}"
-    if (
-        predicted
-        and predicted.verdict.broken
-        and first.cause in (predicted.cause, *_ALIKE.get(predicted.cause or "", ()))
-    ):
-        return Conclusion(
-            status="skipped",
-            grade="incompatible",
-            cause=predicted.cause,
-            reason=f"failed as predicted: {predicted.reason}",
-        )
-    if first.name == "driver" or (first.cause == "out-of-memory" and first.error):
+    if predicted and first.cause in expected:
+        reason = f"failed as predicted: {predicted.reason}"
+        return Conclusion(status="skipped", grade="incompatible", cause=predicted.cause, reason=reason)
+    # Our own checks need little memory, so someone else holds it.
+    if first.name == "driver" or (first.cause == "out-of-memory" and not first.name.startswith("check:")):
         return Conclusion(status="blocked", cause=first.cause, reason=reason)
     if predicted and predicted.verdict is not Verdict.UNKNOWN:
         reason += f"\nCONTRADICTION: the prediction was {predicted.verdict} ({predicted.reason})"

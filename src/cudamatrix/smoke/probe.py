@@ -26,6 +26,8 @@ _BY_FEATURE = {
     "bf16": ["tensor-bf16"], "tf32": ["tensor-tf32"], "fp8": ["fp8-e4m3", "fp8-e5m2"], "tma": ["tma"],
     "wgmma": ["wgmma"], "fp4": ["fp4"],
 }  # fmt: skip
+_FAULT = "control-illegal-instruction"
+CHECKS = frozenset({*_ALWAYS, *(name for names in _BY_FEATURE.values() for name in names), "bandwidth", _FAULT})
 _FIRST_WITH_ALL_CHECKS = CudaVersion(12, 4)
 
 
@@ -33,7 +35,7 @@ def required_checks(stack: Stack | None, gpu: Capability, *, fault: bool) -> lis
     """`stack` is what the probe was compiled for, if we know."""
     own_target = stack and stack.cuda >= _FIRST_WITH_ALL_CHECKS and any(t.capability == gpu for t in stack.targets)
     by_feature = [name for feature in features(gpu) for name in _BY_FEATURE.get(feature, ())] if own_target else []
-    return [*_ALWAYS, *by_feature, *["control-illegal-instruction"] * fault]
+    return [*_ALWAYS, *by_feature, *[_FAULT] * fault]
 
 
 def compiled_probe(stack: Stack) -> Path:

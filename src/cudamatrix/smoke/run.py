@@ -10,10 +10,11 @@ from cudamatrix.compat import Capability, Driver, Gpu, features
 from cudamatrix.console import say
 from cudamatrix.engine import connect
 from cudamatrix.errors import HostUnable
+from cudamatrix.files import sha256_of
 from cudamatrix.lock import Lock
 from cudamatrix.matrix import Check
 from cudamatrix.plan import Image
-from cudamatrix.records import CheckResult, Device, Evidence
+from cudamatrix.records import CheckResult, Device, Evidence, now
 from cudamatrix.registry.reference import Reference
 from cudamatrix.smoke import probe, suite
 from cudamatrix.smoke.conclusion import conclude
@@ -40,7 +41,11 @@ class Options:
 
 def smoke(reference: Reference, image: Image | None, options: Options) -> Iterator[Evidence]:
     name, own_checks = image.name if image else str(reference), image.row.checks if image else ()
-    record = partial(Evidence, name=name, check_set=suite.check_set(image, options.folder))
+    # What a probe of the user's own says is no evidence for a release.
+    checks = suite.check_set(image, options.folder) + (
+        f"+probe-{sha256_of(options.probe)[:12]}" if options.probe else ""
+    )
+    record = partial(Evidence, name=name, check_set=checks, time=now())
     subject = None
     say(name)
     try:
@@ -85,7 +90,7 @@ class _Run:
             gpu = report.gpu.host.gpu
             checks += [*self._libraries(gpu), *(self._own(check, gpu) for check in own_checks)]
             required = probe.required_checks(subject.built_for, gpu, fault=self.options.provoke_fault)
-            required += self._wanted(gpu) if subject.built_for else []
+            required += self._wanted(gpu) if subject.built_for or subject.libraries.settings.get("torch") else []
         own = {f"check:{check.name}": f"check:{check.name}" for check in own_checks}
         passed = {(suite.EXERCISES | own).get(check.name) for check in checks if check.status == "passed"}
         exercised = tuple(sorted(filter(None, passed)))
