@@ -242,6 +242,7 @@ def test_a_broken_off_publish_tags_nothing_and_can_be_run_again(cli, pipeline, r
     assert pipeline.publish().json["images"][0]["digest"] == pipeline.repository.manifest(SMALL).digest == digest
 
 
+@pytest.mark.slow
 def test_every_write_of_a_release_may_be_its_last(cli, pipeline, monkeypatch):
     pipeline.push()
     pipeline.smoke()

@@ -91,7 +91,7 @@ def test_an_image_that_is_not_built_or_not_of_that_row(cli, engine, built, index
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_killed_run_leaves_no_container_behind_the_next(cli, gpu, engine, how, status):
-    gpu.play("without-torch", delay=60)
+    gpu.play("without-torch", delay=30)
     process = start("smoke")
     wait_until(engine.client.api.containers, "the container")
     process.send_signal(how)

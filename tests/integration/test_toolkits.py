@@ -77,3 +77,11 @@ def test_a_requirement_is_fetched_for_its_platform(cli, platform, machine):
     found = cli("audit", "nvidia-nvjpeg==13.0.1.86", "--platform", platform, "--archs", "sm_90", "--json").json
     assert {file["machine"] for file in found["files"]} == {machine}
     assert found["verdicts"] == {"sm_90": "native"}
+
+
+def test_the_empty_fatbin_of_nvccs_link_step_lowers_no_verdict(cli, compiled):
+    cuda, folder = compiled
+    toolkit(cuda)(
+        "nvcc", "-shared", "-Xcompiler=-fPIC", *gencode("sm_80 compute_80"), folder / "a.cu", "-o", "linked.so"
+    )
+    assert cli("audit", "linked.so", "--archs", "sm_90", "--json").json["verdicts"] == {"sm_90": "jit"}

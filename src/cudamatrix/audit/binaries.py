@@ -43,12 +43,12 @@ class Binary:
 
     @property
     def fatbins(self) -> int:
-        return sum(count for _, count in self.kinds)
+        return sum(fatbins.count for fatbins in self.entry.fatbins)
 
     def code_counts(self) -> dict[str, int]:
         counts: Counter[Target] = Counter()
-        for code, count in self.kinds:
-            counts.update(dict.fromkeys(code.targets, count))
+        for fatbins in self.entry.fatbins:
+            counts.update(dict.fromkeys(parse_targets(fatbins.targets), fatbins.count))
         return {str(target): counts[target] for target in sorted(counts)}
 
 
@@ -77,7 +77,9 @@ def binaries_of(contents: Contents) -> list[Binary]:
             package=packages.get(path),
             role=_role(path, entry),
             entry=entry,
-            kinds=tuple((_code(fatbins, _linked_major(entry)), fatbins.count) for fatbins in entry.fatbins),
+            kinds=tuple(
+                (_code(fatbins, _linked_major(entry)), fatbins.count) for fatbins in entry.fatbins if not fatbins.empty
+            ),
         )
         for path, entry in sorted(contents.entries.items())
         if entry.fatbins

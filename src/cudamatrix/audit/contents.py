@@ -36,6 +36,7 @@ class Fatbins(Scanned):
     ptx_isa: tuple[int, ...] | None
     cuda_major: int | None
     count: int
+    empty: bool = False
 
 
 class Entry(Scanned):
@@ -93,20 +94,24 @@ def binary_entry(path: str, file: IO[bytes]) -> Entry | None:
 def read_binary(data: Buffer) -> Entry:
     elf = Elf(data)
     spans = {name: span for name, *span in elf.spans(*fatbin.SECTIONS)}
-    kinds: Counter[Code] = Counter()
+    kinds: Counter[tuple[Code, bool]] = Counter()
     # Once device code is linked, the relocatable copy beside it is never loaded.
     section = next((name for name in fatbin.SECTIONS if name in spans), None)
-    for code in fatbin.read_fatbins(data, *spans[section]) if section else ():
-        kinds[code] += 1
+    for kind in fatbin.read_fatbins(data, *spans[section]) if section else ():
+        kinds[kind] += 1
         if len(kinds) > _MAX_KINDS:
             raise InvalidBinary(f"its fatbins have more than {_MAX_KINDS} different lists of targets")
     soname, needed = elf.linkage()
     return Entry(
         fatbins=tuple(
             Fatbins(
-                targets=spell(c.targets), ptx_isa=c.ptx_isa, cuda_major=c.toolkit.major if c.toolkit else None, count=n
+                targets=spell(c.targets),
+                ptx_isa=c.ptx_isa,
+                cuda_major=c.toolkit.major if c.toolkit else None,
+                count=n,
+                empty=empty,
             )
-            for c, n in kinds.most_common()
+            for (c, empty), n in kinds.most_common()
         ),
         machine=elf.machine,
         soname=soname,

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from functools import lru_cache
 
-from cudamatrix.audit.elf import Buffer, InvalidBinary, unpack
+from cudamatrix.audit.elf import MAGIC, Buffer, InvalidBinary, unpack
 from cudamatrix.compat import Capability, Code, CudaVersion, Target
 
 SECTIONS = (".nv_fatbin", "__nv_relfatbin")
@@ -19,14 +19,15 @@ _ENTRY = struct.Struct("<H2xIQ8xHHI8xQ")  # kind, header size, payload size, ver
 _PTX, _CUBIN = 1, 2
 _SUFFIXES = {0x100000: "a", 0x200000: "f"}
 _MAX_ENTRIES = 4096
+_MAX_STUB_BYTES = 4096
 # CUDA 12 writes this cubin version for Blackwell only. CUDA 13 writes it for every architecture.
 _CUDA_13_CUBIN = (1, 8)
 
 _Entry = tuple[int, int, str, tuple[int, int]]  # kind, arch, suffix, version
 
 
-def read_fatbins(data: Buffer, start: int, end: int) -> Iterator[Code]:
-    """One Code for each container between `start` and `end` that holds a cubin or PTX."""
+def read_fatbins(data: Buffer, start: int, end: int) -> Iterator[tuple[Code, bool]]:
+    """For each container between `start` and `end` that holds a cubin or PTX: its targets, and whether it is empty."""
     while found := _NEXT_CONTAINER.search(data, start, end):  # padding may lie between containers
         header_size, size = unpack(_CONTAINER, data, found.start(), "a fatbin header")
         first = found.start() + header_size
@@ -34,7 +35,15 @@ def read_fatbins(data: Buffer, start: int, end: int) -> Iterator[Code]:
         if start > end:
             raise InvalidBinary(f"the fatbin at byte {found.start()} runs past the end of its section")
         if entries := frozenset(_entries(data, first, start)):
-            yield _code(entries)
+            yield (
+                _code(entries),
+                _is_link_stub(data[first:start] if size <= _MAX_STUB_BYTES * len(entries) else b"", entries),
+            )
+
+
+def _is_link_stub(container: bytes, entries: frozenset[_Entry]) -> bool:
+    """nvcc's link step adds cubins with no function and no PTX. Nothing is ever launched from them."""
+    return container.count(MAGIC) == len(entries) and b".text." not in container
 
 
 def _entries(data: Buffer, at: int, end: int) -> Iterator[_Entry]:

@@ -24,7 +24,7 @@ from cudamatrix.registry.reference import DIGEST, Reference
 if TYPE_CHECKING:
     from cudamatrix.engine import Engine
 
-_CACHE = "layers-1"  # a new number whenever a scan would find something else
+_CACHE = "layers-2"  # a new number whenever a scan would find something else
 _MAX_JSON_BYTES, _MAX_JSON_TOTAL = 8 << 20, 32 << 20
 _THREADS = 2  # unpacking and hashing release the GIL; each thread spools one file
 

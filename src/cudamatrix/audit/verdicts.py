@@ -21,7 +21,7 @@ def grouped(binaries: Iterable[Binary], key: Callable[[Binary], K]) -> dict[K, l
 
 
 def judge_binaries(binaries: Sequence[Binary], host: Host) -> Judgement:
-    by_role = grouped(binaries, lambda binary: binary.role)
+    by_role = grouped((binary for binary in binaries if binary.kinds), lambda binary: binary.role)
     own = [_judge_package(files, host) for files in grouped(by_role[Role.OWN], lambda b: b.group).values()]
     families = grouped(by_role[Role.CORE], lambda binary: (binary.path.rpartition("/")[0], binary.name[:7]))
     core = [_any(_judge_file(binary, host, _any) for binary in family) for family in families.values()]

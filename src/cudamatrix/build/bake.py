@@ -57,6 +57,11 @@ class Builder:
             raise HostUnable(f"the buildx builder does not answer:\n{tail(done.stderr)}")
         return bool(re.search(r"^Driver:\s+docker$", done.stdout, re.MULTILINE))
 
+    @property
+    def is_modern(self) -> bool:
+        """The classic image store keeps neither compressed layers nor attestations, and reads no OCI layout."""
+        return not self.is_the_engine or bool(self._engine and self._engine.has_containerd_store)
+
     def bake(self, target: Target) -> None:
         log = cache_dir("logs") / f"{target.name}.log"
         on_host = self._needs_host_network(target)
@@ -99,8 +104,7 @@ class Builder:
         return bridgeless or network.any_on_loopback([*network.settings().values(), *words])
 
     def _definition(self, target: Target) -> dict[str, Any]:
-        # The classic image store keeps neither compressed layers nor attestations.
-        modern = not self.is_the_engine or bool(self._engine and self._engine.has_containerd_store)
+        modern = self.is_modern
         output = "type=registry" if target.push else "type=image" if self.is_the_engine else "type=docker"
         if modern and output != "type=docker":
             output += ",oci-mediatypes=true,compression=zstd"

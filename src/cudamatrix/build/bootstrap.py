@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cudamatrix import debian
 from cudamatrix.compat import Platform
@@ -14,6 +15,10 @@ from cudamatrix.processes import Command, output_of
 from cudamatrix.registry.client import OCI_INDEX, OCI_MANIFEST, Descriptor, Manifest
 from cudamatrix.registry.reference import DOCKER_HUB, Reference
 
+if TYPE_CHECKING:
+    from cudamatrix.engine import Engine
+
+_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SUITES = {"12": "bookworm", "13": "trixie", "14": "forky"}
 # What the slim images leave out, and what belongs to this host.
 _TRIM = """cd "$1" && find usr/share/doc usr/share/info usr/share/locale usr/share/man \
@@ -31,7 +36,7 @@ def debian_suite(base: Reference) -> str | None:
     return suite if is_debian and suite in _SUITES.values() else None
 
 
-def bootstrapped_context(suite: str, platform: Platform) -> str:
+def bootstrapped_context(suite: str, platform: Platform, import_into: "Engine | None" = None) -> str:
     """A named build context that stands in for the base, so that no Dockerfile changes."""
     layout = cache_dir("bases") / f"{suite}-{platform.cpu}"
     with exclusive(layout):
@@ -43,7 +48,20 @@ def bootstrapped_context(suite: str, platform: Platform) -> str:
             _make_root(suite, platform, draft / "root.tar")
             _wrap_as_image(draft, platform)
             draft.rename(layout)
-    return f"oci-layout://{layout}@{json.loads((layout / 'index.json').read_bytes())['manifests'][0]['digest']}"
+    digest = json.loads((layout / "index.json").read_bytes())["manifests"][0]["digest"]
+    return _imported(import_into, layout, digest) if import_into else f"oci-layout://{layout}@{digest}"
+
+
+def _imported(engine: "Engine", layout: Path, digest: str) -> str:
+    from cudamatrix.engine import ledger
+
+    repository, tag = "cudamatrix-base", f"{layout.name}-{digest[7:19]}"
+    if not engine.image(f"{repository}:{tag}"):
+        [layer] = json.loads((layout / "blobs/sha256" / digest[7:]).read_bytes())["layers"]
+        with engine.talking(), (layout / "blobs/sha256" / layer["digest"][7:]).open("rb") as root:
+            engine.client.api.import_image_from_data(root, repository, tag, changes=[f"ENV {_PATH}"])
+        ledger.note(engine, f"{repository}:{tag}")
+    return f"docker-image://{repository}:{tag}"
 
 
 def _make_root(suite: str, platform: Platform, archive: Path) -> None:
@@ -73,7 +91,7 @@ def _wrap_as_image(layout: Path, platform: Platform) -> None:
     config = {
         "architecture": platform.cpu,
         "os": "linux",
-        "config": {"Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]},
+        "config": {"Env": [_PATH]},
         "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
         "history": [{"created_by": "mmdebstrap --variant=minbase"}],
     }

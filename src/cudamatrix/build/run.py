@@ -17,7 +17,7 @@ from cudamatrix.build.candidates import Candidates
 from cudamatrix.build.inputs import input_hash
 from cudamatrix.compat import Host, Platform
 from cudamatrix.console import say, size_text
-from cudamatrix.engine import Engine, connect, ledger
+from cudamatrix.engine import Engine, connect, find_engine, ledger
 from cudamatrix.engine.connection import labels_of
 from cudamatrix.errors import CudamatrixError, GateFailed, HostUnable
 from cudamatrix.files import using_disk
@@ -59,7 +59,7 @@ class Outcome:
 @using_disk()
 def build_all(plan: Plan, lock: Lock, options: Options, records: Records) -> list[Outcome]:
     needs_engine = any(not image.row.image for image in plan.images) and not (options.builder and options.push_to)
-    run = _Run(plan, lock, options, records, connect() if needs_engine else None)
+    run = _Run(plan, lock, options, records, connect() if needs_engine else find_engine())
     return [run.build(image) for image in plan.images]
 
 
@@ -128,13 +128,14 @@ class _Run:
         if self.engine and self.builder.is_the_engine:
             self._refuse_other_cpu(image, self.engine)
             self._refuse_full_disk(pins, self.engine)
+        classic = None if self.builder.is_modern else self.engine
         contexts = {}
         for base in dict.fromkeys((image.row.base, image.build_base)):
             source = self.bases.source(base)
             if source.why:
                 say(f"  the base {base} is made from Debian's packages, and labelled so: {source.why}")
             context = (
-                bootstrapped_context(source.identity, image.platform)
+                bootstrapped_context(source.identity, image.platform, classic)
                 if source.origin == "bootstrapped"
                 else source.context
             )
