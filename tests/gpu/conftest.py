@@ -15,7 +15,6 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from support.imports import derive_image, glibc, import_image, tar_of
 
 from cudamatrix.diagnose.host import ask_nvml
 from cudamatrix.engine import connect
@@ -23,6 +22,7 @@ from cudamatrix.labels import NAME_LABEL, STAND_IN_LABEL
 from cudamatrix.plan import make_plan
 from cudamatrix.smoke.probe import INSTALLED, compiled_probe
 from cudamatrix.smoke.sandbox import Sandbox
+from support.imports import derive_image, glibc, import_image, tar_of
 
 
 @pytest.fixture(scope="session")

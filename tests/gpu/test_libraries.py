@@ -7,9 +7,9 @@ import sys
 from importlib import metadata
 
 import pytest
-from support.commands import ROOT
 
 from cudamatrix.smoke.suite import EXERCISES
+from support.commands import ROOT
 
 pytestmark = pytest.mark.gpu
 

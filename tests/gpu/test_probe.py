@@ -1,13 +1,13 @@
 import json
 
 import pytest
-from support.commands import ROOT
 
 from cudamatrix.compat import features
 from cudamatrix.plan import make_plan
 from cudamatrix.smoke.probe import INSTALLED, required_checks
 from cudamatrix.smoke.results import read_report
 from cudamatrix.smoke.sandbox import Sandbox
+from support.commands import ROOT
 
 pytestmark = pytest.mark.gpu
 SHIPPED = {str(image.stack.cuda): image.stack for image in make_plan(ROOT / "matrix.yaml").images}

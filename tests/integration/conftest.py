@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from cudamatrix.engine import connect
+from cudamatrix.engine.private import PrivateEngine
 from support.commands import run
 from support.recordings import PlaybackGpu
 from support.servers import PASSWORD, USER, Index, Registry, serving
 from support.stacks import SMALL_TOOLKIT, small_matrix
-
-from cudamatrix.engine import connect
-from cudamatrix.engine.private import PrivateEngine
 
 CAN_START_ENGINES = (
     os.geteuid() == 0 and not Path("/sys/class/net/docker0").exists() and "DOCKER_HOST" not in os.environ

@@ -6,15 +6,15 @@ import threading
 from pathlib import Path
 
 import pytest
-from support.commands import finish, start, wait_until
-from support.servers import LOGIN, PASSWORD, serving, wheel
-from support.stacks import SMALL, small_matrix, toolkit
 
 from cudamatrix.compat import Platform, features
 from cudamatrix.compat.gpus import architectures
 from cudamatrix.files import cache_dir
 from cudamatrix.registry.client import Repository
 from cudamatrix.registry.reference import Reference
+from support.commands import finish, start, wait_until
+from support.servers import LOGIN, PASSWORD, serving, wheel
+from support.stacks import SMALL, small_matrix, toolkit
 
 TRICKY = "a\"b 'c' $(id) ${HOME} {{ cuda }} \\ `x` #"
 

@@ -7,6 +7,7 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
 from support.stacks import KERNEL, small_matrix
 
 pytestmark = pytest.mark.slow

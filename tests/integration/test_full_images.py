@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from support.commands import ROOT
 
 pytestmark = pytest.mark.slow

@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from support.commands import ROOT
 from uv import find_uv_bin
 
 from cudamatrix import conda, network
+from support.commands import ROOT
 
 
 def run(*command, **options):

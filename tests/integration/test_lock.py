@@ -6,11 +6,11 @@ import threading
 import time
 
 import pytest
+
+from cudamatrix.lock import read_lock
 from support.commands import finish, start
 from support.servers import PASSWORD, wheel
 from support.stacks import small_matrix
-
-from cudamatrix.lock import read_lock
 
 pytestmark = pytest.mark.usefixtures("locked")
 

@@ -9,10 +9,6 @@ import subprocess
 
 import pytest
 import yaml
-from support.commands import ROOT, finish, start, wait_until
-from support.imports import derive_image
-from support.servers import PASSWORD
-from support.stacks import SMALL, small_matrix
 
 from cudamatrix import conda
 from cudamatrix.registry import artifacts
@@ -20,6 +16,10 @@ from cudamatrix.registry.client import OCI_INDEX, Manifest, Repository
 from cudamatrix.registry.reference import Reference
 from cudamatrix.release import attachments, catalog
 from cudamatrix.release.tags import move_tags
+from support.commands import ROOT, finish, start, wait_until
+from support.imports import derive_image
+from support.servers import PASSWORD
+from support.stacks import SMALL, small_matrix
 
 WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/pipeline.yml").read_text())
 H100 = ("--gpu", "H100", "--driver", "580.178.04")

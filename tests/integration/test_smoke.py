@@ -6,11 +6,11 @@ import tarfile
 from xml.etree import ElementTree
 
 import pytest
+
+from cudamatrix.smoke.probe import INSTALLED
 from support.commands import finish, start, wait_until
 from support.imports import derive_image, glibc, import_image, tar_of
 from support.stacks import small_matrix
-
-from cudamatrix.smoke.probe import INSTALLED
 
 pytestmark = pytest.mark.usefixtures("built", "gpu")
 

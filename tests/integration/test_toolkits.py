@@ -7,11 +7,11 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.stacks import KERNEL, cuobjdump, toolkit
 
 from cudamatrix.audit.contents import read_binary
 from cudamatrix.audit.elf import InvalidBinary
 from cudamatrix.compat import CudaVersion, toolkits
+from support.stacks import KERNEL, cuobjdump, toolkit
 
 CODE = {
     "12.4": "sm_75 sm_90 sm_90a compute_90",

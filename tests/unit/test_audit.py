@@ -5,14 +5,14 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from support.binaries import fatbin, library, package, saved_image
-from support.imports import tar_of
-from support.servers import wheel
 
 from cudamatrix.audit.result import Audit
 from cudamatrix.audit.sources import read_target
 from cudamatrix.compat import Platform
 from cudamatrix.errors import BadInput
+from support.binaries import fatbin, library, package, saved_image
+from support.imports import tar_of
+from support.servers import wheel
 
 ALL = "sm_75 sm_80 sm_90 sm_120"
 TORCH = package("torch", {"torch/lib/libtorch_cuda.so": library(ALL, ALL, "sm_90a")})

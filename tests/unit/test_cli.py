@@ -2,9 +2,9 @@ import re
 
 import pytest
 import yaml
-from support.commands import ROOT, run
 
 from cudamatrix.cli.program import namespace
+from support.commands import ROOT, run
 
 
 @pytest.mark.parametrize("task", namespace().task_names)

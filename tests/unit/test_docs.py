@@ -5,9 +5,9 @@ import runpy
 import shlex
 
 import pytest
-from support.commands import ROOT
 
 from cudamatrix.cli.program import namespace
+from support.commands import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import pytest
-from support.commands import ROOT
 
 from cudamatrix.audit.contents import Contents
 from cudamatrix.compat import Driver, find_gpu
 from cudamatrix.diagnose.doctor import Examination
 from cudamatrix.diagnose.host import Card, Containers, Nvml, System, Torch
+from support.commands import ROOT
 
 MODULE = "NVRM version: NVIDIA UNIX {} for x86_64  580.65.06  Release Build\n"
 HEALTHY = {"proc/driver/nvidia/version": MODULE.format("Open Kernel Module"), "dev/nvidia0": "", "dev/nvidiactl": ""}

@@ -5,10 +5,10 @@ import textwrap
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.commands import finish, start
 
 from cudamatrix.diagnose.catalog import causes, signs
 from cudamatrix.diagnose.explain import explain
+from support.commands import finish, start
 
 OOM = (
     "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 0 has a total capacity of "

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from support.commands import ROOT
 
 from cudamatrix.errors import BadInput
 from cudamatrix.matrix import json_schema
 from cudamatrix.plan import make_plan
+from support.commands import ROOT
 
 SHIPPED = ROOT / "matrix.yaml"
 

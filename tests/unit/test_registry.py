@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from support.servers import LOGIN, PASSWORD, USER, free_port, serving
 
 from cudamatrix.errors import GateFailed, HostUnable
 from cudamatrix.registry import artifacts
 from cudamatrix.registry.client import Repository, Unreachable, digest_of
 from cudamatrix.registry.reference import Reference
+from support.servers import LOGIN, PASSWORD, USER, free_port, serving
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import re
 import shutil
 
 import pytest
-from support.commands import ROOT, finish, start
 
 from cudamatrix.lock import read_lock
 from cudamatrix.lock.file import write_lock
+from support.commands import ROOT, finish, start
 
 ROW = "{cuda: 12.4, torch: 2.6.0"
 DOCKERFILE = "images/cuda12.4-cudnn9.1-torch2.6.0-py3.12-runtime/Dockerfile"

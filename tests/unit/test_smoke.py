@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.recordings import FOLDER, recording
 
 from cudamatrix.labels import NAME_LABEL
 from cudamatrix.plan import make_plan
 from cudamatrix.smoke import run, sandbox
 from cudamatrix.smoke.results import read_report
 from cudamatrix.smoke.sandbox import Finished
+from support.recordings import FOLDER, recording
 
 DIGEST = f"sha256:{'1' * 64}"
 

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime
 
 import pytest
-from support.recordings import recording
 
 from cudamatrix.compat import Capability, Driver, Host
 from cudamatrix.matrix import Runner
 from cudamatrix.records import Evidence
 from cudamatrix.release.standing import on_host, on_runner
+from support.recordings import recording
 
 PASS = recording("torch")["evidence"]
 RUNNER = Runner.model_validate({"labels": "a", "gpu": "H100", "driver": "580"})
