@@ -48,6 +48,7 @@ def test_the_guard_refuses_without_a_driver(built, inside):
     said = inside(built["tag"], "cudamatrix-probe --require fp8 -- echo started 2>&1 || echo status $?")
     assert "cause: no-gpu-in-container" in said
     assert (said[-8:], "started" in said) == ("status 3", False)
+    assert inside(built["tag"], "cudamatrix-probe limit --timeout 1 -- sleep 600 || echo $?") == "124"
 
 
 def test_nothing_changed_is_not_built_again(cli, built):
@@ -56,6 +57,7 @@ def test_nothing_changed_is_not_built_again(cli, built):
     assert cli("audit", built["tag"], "--archs", "sm_90", "--json").json["digest"] == built["digest"]
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_secrets_stay_out(cli, built, engine, index, inside):
     name, content = wheel("by-path", "1.0", files={"by_path.py": ""})
     (cli.folder / name).write_bytes(content)
@@ -83,6 +85,7 @@ def test_one_failure_loses_no_other_image_and_shows_its_step(cli, built, index):
     assert "cause: toolkit-too-old-for-arch" in result.err
 
 
+@pytest.mark.slow
 def test_an_image_that_serves_less_than_its_plan_fails_until_waived(cli, built, index):
     source = cli.write("__global__ void kernel() {}", "narrow.cu")
     toolkit("12.4")("nvcc", "-c", "-gencode=arch=compute_80,code=sm_80", source, "-o", cli.folder / "narrow.o")

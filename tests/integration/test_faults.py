@@ -41,6 +41,7 @@ def test_a_full_disk_loses_nothing(cli, small_disk):
         cli("render", "--matrix", matrix)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_killed_render_leaves_whole_files_and_carries_on(cli, how, status):
     shutil.copy(ROOT / "matrix.lock", cli.folder)

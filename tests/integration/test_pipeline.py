@@ -218,9 +218,8 @@ def test_a_revoked_release_gives_its_tag_back(cli, pipeline, index):
     assert pipeline.repository.manifest(SMALL).body["manifests"] == []
 
 
-@pytest.mark.parametrize(
-    "accident", ["kill", *(pytest.param(name, marks=pytest.mark.slow) for name in ("interrupt", "registry"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("accident", ["interrupt", "kill", "registry"])
 def test_a_broken_off_publish_tags_nothing_and_can_be_run_again(cli, pipeline, registry, accident):
     digest = pipeline.push()
     pipeline.smoke()
@@ -267,6 +266,7 @@ def test_every_write_of_a_release_may_be_its_last(cli, pipeline, monkeypatch):
     assert len(pipeline.release_tags()) == 2
 
 
+@pytest.mark.slow
 def test_an_image_built_elsewhere_goes_the_same_way(cli, pipeline, engine, built, registry):
     service = derive_image(engine, built["tag"], f"{registry.host}/their/service:1", files={"/service.py": b"print(1)"})
     assert '"error"' not in engine.client.api.push(service)
@@ -287,6 +287,7 @@ def test_an_image_built_elsewhere_goes_the_same_way(cli, pipeline, engine, built
     assert "check:up" in pipeline.pull(*H100, "--name", "service").json["reason"]
 
 
+@pytest.mark.slow
 def test_two_platforms_share_one_tag(pipeline):
     """No Arm image can run here, so its release is this one's record under the other platform."""
     pipeline.release()

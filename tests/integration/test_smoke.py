@@ -53,7 +53,8 @@ def test_a_probe_is_brought_into_a_foreign_image(cli, engine, built, inside):
     assert run["checks"][0]["error"] == 35
 
 
-def test_own_checks_run_confined_and_are_cut_off(cli, gpu, index):
+def test_own_checks_run_confined_and_are_cut_off(cli, gpu, index, monkeypatch):
+    monkeypatch.setattr("cudamatrix.smoke.sandbox._GRACE_SECONDS", 2)  # the player keeps no limit of its own
     confined = "test $(id -u) != 0; ! touch /x; test $(ls /sys/class/net | grep -c eth) = 0; echo '<b>|ok'"
     cli.write("raise SystemExit('CUDA error: an illegal instruction was encountered')", "fault.py")
     checks = [
