@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -49,6 +50,10 @@ class Pin(Record):
         is_wheel = file.endswith(".whl")
         name, version = file.split("-")[:2] if is_wheel else re.sub(r"\.(tar\.\w+|zip)$", "", file).rsplit("-", 1)
         return normal_name(name), version
+
+
+def cudnn_version(pins: Iterable[Pin]) -> str | None:
+    return next((pin.version for pin in pins if pin.name.startswith("nvidia-cudnn-cu")), None)
 
 
 class LockedImage(Facts):

@@ -9,7 +9,7 @@ from cudamatrix.build.bootstrap import debian_suite, wants_bootstrap
 from cudamatrix.console import say, suggestion
 from cudamatrix.errors import BadInput, CudamatrixError, GateFailed, HostUnable
 from cudamatrix.files import exclusive
-from cudamatrix.lock.file import Base, Lock, LockedImage, Pin, normal_name, read_lock, write_lock
+from cudamatrix.lock.file import Base, Lock, LockedImage, Pin, cudnn_version, normal_name, read_lock, write_lock
 from cudamatrix.lock.needs import Environment, needs_of
 from cudamatrix.plan import Image, Plan
 from cudamatrix.plan.facts import Facts
@@ -165,7 +165,7 @@ def _refuse_other_cuda(pins: Sequence[Pin], image: Image) -> None:
         raise BadInput(
             f"{image.place}: these packages bring the CUDA {runtime} runtime, and the row says {image.stack.cuda}"
         )
-    cudnn = next((pin.version for pin in pins if pin.name.startswith("nvidia-cudnn-cu")), None)
+    cudnn = cudnn_version(pins)
     if cudnn and image.stack.cudnn and not f"{cudnn}.".startswith(f"{image.stack.cudnn.release}."):
         raise BadInput(f"{image.place}: these packages bring cuDNN {cudnn}, and the row says {image.stack.cudnn}")
     if torch := image.stack.torch:

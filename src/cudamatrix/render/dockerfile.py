@@ -12,7 +12,7 @@ import jinja2
 from cudamatrix.errors import BadInput
 from cudamatrix.files import asset_root, read_text
 from cudamatrix.lock import Lock, needs_of
-from cudamatrix.lock.file import normal_name
+from cudamatrix.lock.file import cudnn_version, normal_name
 from cudamatrix.lock.needs import ExtensionNeeds
 from cudamatrix.matrix import Flavor, Matrix
 from cudamatrix.plan import Image
@@ -73,7 +73,6 @@ def _variables(image: Image, matrix: Matrix, lock: Lock) -> dict[str, Any]:
     needs, row = needs_of(image), image.row
     wheels = lock.environments[needs.wheels.key]
     support = "" if is_checkout(matrix) else f"{SUPPORT}/"
-    cudnn = next((pin.version for pin in wheels if pin.name.startswith("nvidia-cudnn-cu")), "")
     return {
         **image.facts(),
         "devel": image.flavor is Flavor.DEVEL,
@@ -90,7 +89,7 @@ def _variables(image: Image, matrix: Matrix, lock: Lock) -> dict[str, Any]:
         "probe_targets": claims.probe_targets(image.stack),
         "layers": layers_of(needs.wheels, wheels),
         "extensions": [_extension(extension, image, lock) for extension in needs.extensions],
-        "locked_cudnn": cudnn,
+        "locked_cudnn": cudnn_version(wheels) or "",
         "apt": row.apt,
         "os_refreshed": lock.images[image.name].os_refreshed,
         "claims": claims.environment(image),

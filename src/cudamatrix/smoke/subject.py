@@ -17,6 +17,7 @@ from cudamatrix.engine.connection import labels_of
 from cudamatrix.errors import BadInput, HostUnable
 from cudamatrix.labels import NAME_LABEL, STAND_IN_LABEL
 from cudamatrix.lock import Lock, needs_of
+from cudamatrix.lock.file import cudnn_version
 from cudamatrix.plan import Image
 from cudamatrix.registry.client import Repository
 from cudamatrix.registry.reference import Reference
@@ -55,8 +56,7 @@ def subject_of(engine: Engine, reference: Reference, image: Image | None, lock: 
     )
     if ours:
         pins = lock.environments.get(needs_of(ours).wheels.key, ())
-        cudnn = next((pin.version for pin in pins if pin.name.startswith("nvidia-cudnn-cu")), None)
-        libraries = planned_libraries(ours, cudnn)
+        libraries = planned_libraries(ours, cudnn_version(pins))
         return subject(predict=partial(_predict, ours), libraries=libraries, built_for=ours.stack, probe_to_bring=None)
     say(f"Auditing {reference}, to learn what it holds")
     contents = images.from_engine(engine, inspected, platform)
